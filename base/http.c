@@ -1,0 +1,198 @@
+#include "base/http.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/wait.h"
+
+#include <curl/curl.h>
+
+enum { DEFAULT_BODY_LIMIT = 16 << 20, CONNECT_SECONDS = 20, MOST_SOCKETS = 8 };
+
+struct http {
+    CURLM *multi;
+    CURL *easy;
+};
+
+struct exchange {
+    const struct http_request *request;
+    struct http_response *response;
+    CURL *easy;
+    bool ended_early, flooded;
+    char problem[CURL_ERROR_SIZE];
+};
+
+struct http *http_new(void)
+{
+    struct http *client = g_new(struct http, 1);
+    client->easy = curl_easy_init();
+    client->multi = curl_multi_init();
+    return client;
+}
+
+void http_free(struct http *client)
+{
+    if (!client)
+        return;
+    curl_easy_cleanup(client->easy);
+    curl_multi_cleanup(client->multi);
+    g_free(client);
+}
+
+void http_response_free(struct http_response *response)
+{
+    if (!response)
+        return;
+    g_hash_table_unref(response->headers);
+    g_string_free(response->body, true);
+    g_free(response);
+}
+
+bool http_is_loopback(const char *url)
+{
+    g_autofree char *host = NULL;
+    if (!g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, NULL, NULL))
+        return false;
+    return text_equal(host, "localhost") || text_equal(host, "::1") ||
+           (g_hostname_is_ip_address(host) && g_str_has_prefix(host, "127."));
+}
+
+static size_t on_header(char *line, G_GNUC_UNUSED size_t one, size_t length, void *data)
+{
+    struct exchange *exchange = data;
+    const char *colon = memchr(line, ':', length);
+    if (colon) {
+        char *value = g_strndup(colon + 1, line + length - colon - 1);
+        g_hash_table_replace(exchange->response->headers, g_ascii_strdown(line, colon - line),
+                             g_strstrip(value));
+    }
+    curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &exchange->response->status);
+    return length;
+}
+
+static size_t on_body(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void *data)
+{
+    struct exchange *exchange = data;
+    const struct http_request *request = exchange->request;
+    struct http_response *response = exchange->response;
+    if (request->receive && response->status / 100 == 2) {
+        exchange->ended_early = !request->receive(response, bytes, length, request->data);
+        return exchange->ended_early ? 0 : length;
+    }
+    size_t limit = request->body_limit ? request->body_limit : DEFAULT_BODY_LIMIT;
+    exchange->flooded = response->body->len + length > limit;
+    if (exchange->flooded)
+        return 0;
+    g_string_append_len(response->body, bytes, length);
+    return length;
+}
+
+static void prepare(struct exchange *exchange, struct curl_slist *headers)
+{
+    const struct http_request *request = exchange->request;
+    CURL *easy = exchange->easy;
+    curl_easy_reset(easy);
+    curl_easy_setopt(easy, CURLOPT_URL, request->url);
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "stamina/" STAMINA_VERSION);
+    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, request->unix_socket);
+    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->problem);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, on_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, exchange);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
+    if (request->body)
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, request->body);
+    if (http_is_loopback(request->url))
+        curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
+}
+
+static enum wait_result wait_for_curl(CURLM *multi, gint64 deadline)
+{
+    fd_set reads, writes, errors;
+    FD_ZERO(&reads);
+    FD_ZERO(&writes);
+    FD_ZERO(&errors);
+    int highest = -1;
+    curl_multi_fdset(multi, &reads, &writes, &errors, &highest);
+
+    struct pollfd fds[MOST_SOCKETS];
+    size_t count = 0;
+    for (int fd = 0; fd <= highest && count < MOST_SOCKETS; fd++) {
+        short events = (FD_ISSET(fd, &reads) ? POLLIN : 0) | (FD_ISSET(fd, &writes) ? POLLOUT : 0);
+        if (events)
+            fds[count++] = (struct pollfd){fd, events, 0};
+    }
+
+    long milliseconds = -1;
+    curl_multi_timeout(multi, &milliseconds);
+    long most = count ? 1000 : 10;
+    milliseconds = milliseconds < 0 ? most : MIN(milliseconds, most);
+    return wait_for(fds, count, MIN(deadline, g_get_monotonic_time() + milliseconds * 1000));
+}
+
+static bool judge(const struct exchange *exchange, CURLcode code, GError **error)
+{
+    const char *problem = *exchange->problem ? exchange->problem : curl_easy_strerror(code);
+    if (code == CURLE_OK || exchange->ended_early)
+        return true;
+    if (exchange->flooded)
+        return error_set(error, "the response is larger than the limit");
+    switch (code) {
+    case CURLE_COULDNT_CONNECT:
+    case CURLE_COULDNT_RESOLVE_HOST:
+        return error_set_code(error, ERROR_NOT_FOUND, "%s", problem);
+    case CURLE_URL_MALFORMAT:
+    case CURLE_UNSUPPORTED_PROTOCOL:
+    case CURLE_PEER_FAILED_VERIFICATION:
+        return error_set_code(error, ERROR_DENIED, "%s", problem);
+    default:
+        return error_set(error, "%s", problem);
+    }
+}
+
+static bool transfer(CURLM *multi, struct exchange *exchange, GError **error)
+{
+    for (int running; curl_multi_perform(multi, &running) == CURLM_OK && running;) {
+        if (g_get_monotonic_time() >= exchange->response->deadline)
+            return error_set_code(error, ERROR_TIMED_OUT, "no answer in time");
+        if (wait_for_curl(multi, exchange->response->deadline) == WAIT_INTERRUPTED)
+            return error_set_code(error, ERROR_INTERRUPTED, "interrupted");
+    }
+    int queued;
+    const CURLMsg *done = curl_multi_info_read(multi, &queued);
+    return judge(exchange, done ? done->data.result : CURLE_FAILED_INIT, error);
+}
+
+struct http_response *http_send(struct http *client, const struct http_request *request,
+                                GError **error)
+{
+    struct curl_slist *headers = curl_slist_append(NULL, "Expect:");
+    for (const char *const *header = request->headers; header && *header; header++) {
+        if (strpbrk(*header, "\r\n")) {
+            error_set_code(error, ERROR_DENIED, "the %.*s header holds a line break",
+                           (int)strcspn(*header, ":\r\n"), *header);
+            curl_slist_free_all(headers);
+            return NULL;
+        }
+        headers = curl_slist_append(headers, *header);
+    }
+
+    g_autoptr(http_response) response = g_new0(struct http_response, 1);
+    response->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    response->body = g_string_new(NULL);
+    response->deadline = wait_deadline(request->timeout);
+    struct exchange exchange = {.request = request, .response = response, .easy = client->easy};
+    prepare(&exchange, headers);
+
+    curl_multi_add_handle(client->multi, client->easy);
+    bool answered = transfer(client->multi, &exchange, error);
+    curl_multi_remove_handle(client->multi, client->easy);
+    curl_easy_reset(client->easy);
+    curl_slist_free_all(headers);
+    return answered ? g_steal_pointer(&response) : NULL;
+}

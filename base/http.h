@@ -1,0 +1,45 @@
+/* An HTTP client that waits in wait_for. A client keeps its connections open between requests
+ * and serves one thread at a time. It never follows a redirect, so a key stays with its host. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+struct http_response {
+    long status;
+    GHashTable *headers; /* by lower-case name */
+    GString *body;       /* what no `receive` took */
+    gint64 deadline;     /* `receive` may move it */
+};
+
+struct http_request {
+    const char *method; /* NULL: POST with a body, GET without */
+    const char *url;
+    const char *const *headers; /* "Name: value" each, then NULL */
+    const char *body;
+    const char *unix_socket; /* connect here instead of to the URL's host */
+    double timeout;          /* seconds for the whole exchange; 0: none */
+    size_t body_limit;       /* for the response's `body`; 0: 16 MiB */
+
+    /* If set, gets the body of a 2xx response as it arrives. Returning false ends the
+     * exchange early, which is not a failure. */
+    bool (*receive)(struct http_response *response, const char *bytes, size_t length, void *data);
+    void *data;
+};
+
+typedef struct http http;
+struct http *http_new(void);
+void http_free(struct http *client);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(http, http_free)
+
+typedef struct http_response http_response;
+void http_response_free(struct http_response *response);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(http_response, http_response_free)
+
+/* A response of any status, or NULL. The error's code is ERROR_TIMED_OUT, ERROR_INTERRUPTED,
+ * ERROR_NOT_FOUND (nothing to connect to), ERROR_DENIED (a bad URL, header or certificate,
+ * which no retry mends) or ERROR_FAILED. */
+struct http_response *http_send(struct http *client, const struct http_request *request,
+                                GError **error);
+
+bool http_is_loopback(const char *url);

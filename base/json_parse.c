@@ -1,0 +1,127 @@
+/* The parsing half of json.h. cJSON cuts a string at \u0000 or at a malformed escape, and
+ * fails on a lone surrogate, so a pass over a copy of the text deals with those first. Every
+ * change keeps the text's length, which keeps error positions true. */
+#include "base/json.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+static bool fail_at(const char *text, const char *place, const char *problem, GError **error)
+{
+    int line = 1;
+    const char *line_start = text;
+    for (const char *at = text; at < place; at++) {
+        if (*at == '\n') {
+            line++;
+            line_start = at + 1;
+        }
+    }
+    return error_set(error, "%s at line %d, column %ld", problem, line,
+                     g_utf8_strlen(line_start, place - line_start) + 1);
+}
+
+/* The code unit of the \uXXXX at `escape`, or -1. */
+static int code_unit(const char *escape)
+{
+    if (escape[0] != '\\' || escape[1] != 'u')
+        return -1;
+    int unit = 0;
+    for (int i = 2; i < 6; i++) {
+        if (!g_ascii_isxdigit(escape[i]))
+            return -1;
+        unit = unit * 16 + g_ascii_xdigit_value(escape[i]);
+    }
+    return unit;
+}
+
+static bool mend_escapes(char *text, bool exact, GError **error)
+{
+    for (char *at = text; (at = strchr(at, '\\')) && at[1]; at += 2) {
+        if (at[1] != 'u')
+            continue;
+        int unit = code_unit(at);
+        if (unit < 0)
+            return fail_at(text, at, "\\u without four hexadecimal digits", error);
+        if (unit >> 10 == 0xD800 >> 10 && code_unit(at + 6) >> 10 == 0xDC00 >> 10) {
+            at += 6;
+        } else if (unit == 0 || unit >> 11 == 0xD800 >> 11) {
+            if (exact)
+                return fail_at(text, at, unit ? "half a surrogate pair" : "a NUL character", error);
+            memcpy(at + 2, (char[]){'f', 'f', 'f', 'd'}, 4);
+        }
+    }
+    return true;
+}
+
+static cJSON *parse(const char *source, gssize length, bool exact, GError **error)
+{
+    if (exact && !g_utf8_validate(source, length, NULL)) {
+        error_set(error, "the JSON is not valid UTF-8");
+        return NULL;
+    }
+    g_autofree char *text = g_utf8_make_valid(source, length);
+    if (!mend_escapes(text, exact, error))
+        return NULL;
+
+    const char *end = text;
+    cJSON *json = cJSON_ParseWithOpts(text, &end, true);
+    if (!json)
+        fail_at(text, end, *end ? "invalid JSON" : "the JSON ends too early", error);
+    return json;
+}
+
+cJSON *json_parse(const char *text, gssize length, GError **error)
+{
+    return parse(text, length, false, error);
+}
+
+cJSON *json_parse_exact(const char *text, gssize length, GError **error)
+{
+    return parse(text, length, true, error);
+}
+
+static char *past_string(char *quote)
+{
+    char *at = quote + 1;
+    while (*at && *at != '"')
+        at += at[0] == '\\' && at[1] ? 2 : 1;
+    return *at ? at + 1 : at;
+}
+
+/* Blanks out the comment at `at`, if there is one, and says so. */
+static bool blank_comment(char *at)
+{
+    char *end = NULL;
+    if (at[0] == '/' && at[1] == '/')
+        end = at + strcspn(at, "\n");
+    else if (at[0] == '/' && at[1] == '*' && (end = strstr(at + 2, "*/")))
+        end += 2;
+    for (; end && at < end; at++)
+        *at = *at == '\n' ? '\n' : ' ';
+    return end != NULL;
+}
+
+cJSON *json_parse_relaxed(const char *text, GError **error)
+{
+    g_autofree char *plain = g_strdup(text);
+    char *comma = NULL;
+    for (char *at = plain; *at; at = *at == '"' ? past_string(at) : at + 1) {
+        if (blank_comment(at) || g_ascii_isspace(*at))
+            continue;
+        if (comma && (*at == '}' || *at == ']'))
+            *comma = ' ';
+        comma = *at == ',' ? at : NULL;
+    }
+    return json_parse(plain, -1, error);
+}
+
+cJSON *json_load(const char *path, size_t limit, GError **error)
+{
+    g_autofree char *text = file_read_text(path, limit, error);
+    if (!text)
+        return NULL;
+    cJSON *json = json_parse_relaxed(text, error);
+    if (!json)
+        g_prefix_error(error, "%s: ", path);
+    return json;
+}
