@@ -1,0 +1,69 @@
+/* Running the commands of the model, the user and the tests. They all go to one supervisor
+ * process, which starts with the first of them, contains them, and ends them when we end.
+ * Each command is a fresh bash with no terminal and no input. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { SHELL_COMMAND_LIMIT = 120000 }; /* bytes; Linux takes 128 KiB in one argument */
+
+struct shell_settings {
+    const char *root;            /* the project: writable, and where commands start */
+    const char *const *writable; /* more writable folders, or NULL; "/" lifts the limit */
+    bool uncontained;            /* ask nothing of the kernel, and limit no write */
+    const char *output_folder;   /* keeps long output; NULL: none is kept */
+    const char *program;         /* the stamina binary; NULL: this program */
+};
+
+typedef struct shell shell;
+struct shell *shell_new(const struct shell_settings *settings); /* starts nothing */
+void shell_free(struct shell *self);                            /* ends every job */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(shell, shell_free)
+
+/* Gets stdout and stderr, merged, as they come: raw bytes, split anywhere. It never waits. */
+typedef void shell_output_callback(const char *bytes, size_t length, void *data);
+
+struct shell_request {
+    const char *command;
+    const char *directory;            /* NULL: the root */
+    const char *const *environment;   /* additions, each "NAME=value", or NULL */
+    double timeout;                   /* seconds, after which its whole tree is ended; 0: none */
+    bool background;                  /* return after a moment, leaving it to run as a job */
+    bool stop_leftovers;              /* end what it leaves running, instead of making that a job */
+    shell_output_callback *on_output; /* optional */
+    void *data;
+};
+
+struct shell_result {
+    int status; /* the exit status, or 128 plus the signal; -1 if it still runs */
+    bool timed_out, interrupted;
+    int job;      /* the job that holds what still runs, or 0 */
+    char *output; /* valid UTF-8: all of it, or its head and tail and where the whole is */
+};
+
+typedef struct shell_result shell_result;
+void shell_result_free(struct shell_result *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(shell_result, shell_result_free)
+
+/* Returns when the command's shell exits, even if a child holds its output open. The policy is
+ * not consulted. NULL means that it could not be run. */
+struct shell_result *shell_run(struct shell *self, const struct shell_request *request,
+                               GError **error);
+
+/* A line for each running job, with its number, process ids and command; NULL if none runs. */
+char *shell_jobs(struct shell *self);
+
+/* Waits up to `seconds` (0: not at all) for a job to end, and gives the output since the last
+ * look at it. */
+struct shell_result *shell_job_wait(struct shell *self, int number, double seconds, GError **error);
+
+/* The same, after ending every process of the job. */
+struct shell_result *shell_job_stop(struct shell *self, int number, GError **error);
+
+/* Whether absolute `path`, which need not exist, lies in a writable folder once symbolic links
+ * are followed. If not, the error (ERROR_DENIED) explains the limit to the model. */
+bool shell_may_write(struct shell *self, const char *path, GError **error);
+
+/* A line that says which level of containment is in force. */
+char *shell_containment(struct shell *self);
