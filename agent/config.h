@@ -1,0 +1,54 @@
+/* Layered settings: defaults, the user's file, the project's file once it is trusted, the profile,
+ * the environment, flags. A later layer replaces a value, but adds to a list or an object. */
+#pragma once
+
+#include "base/json.h"
+
+enum config_type {
+    CONFIG_BOOLEAN,
+    CONFIG_INTEGER, /* numbers are never negative */
+    CONFIG_NUMBER,
+    CONFIG_STRING,
+    CONFIG_LIST,   /* of strings */
+    CONFIG_OBJECT, /* whose owner checks what is inside; lists in it add up too */
+};
+
+struct config_key {
+    const char *name; /* such as "model.idle_timeout" */
+    enum config_type type;
+    const char *fallback; /* as it would follow "=" in --set; NULL: unset */
+    const char *help;     /* one line */
+    const char *choices;  /* a string's only values, as "ask|auto" */
+};
+
+typedef struct config config;
+
+/* Knows the keys of every feature, and holds their defaults. */
+struct config *config_new(void);
+void config_free(struct config *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(config, config_free)
+
+/* Adds a file as the next layer. A missing one adds nothing. */
+bool config_add_file(struct config *self, const char *path, GError **error);
+
+/* Adds "KEY=VALUE" above all files and profiles. Errors call it `origin`. */
+bool config_assign(struct config *self, const char *assignment, const char *origin, GError **error);
+
+/* Chooses the profile, or with NULL the one that the key "profile" names. A profile chosen with
+ * `on_top` outranks the environment and the flags, as one chosen in mid-session should. */
+bool config_use_profile(struct config *self, const char *name, bool on_top, GError **error);
+
+/* Values are borrowed until the profile changes. An unset key gives NULL, zero or false; a key
+ * that nobody declared is a bug, and aborts. */
+const cJSON *config_get(const struct config *self, const char *key);
+const char *config_string(const struct config *self, const char *key);
+double config_number(const struct config *self, const char *key);
+gint64 config_integer(const struct config *self, const char *key);
+bool config_boolean(const struct config *self, const char *key);
+
+/* The file, profile or flag that set `key` last, for messages. */
+const char *config_origin(const struct config *self, const char *key);
+
+/* The paths of the files in force, and all keys (struct config_key) by name. */
+const GPtrArray *config_files(const struct config *self);
+const GPtrArray *config_keys(const struct config *self);

@@ -1,0 +1,26 @@
+/* The flags that every command with a session takes. */
+#pragma once
+
+#include "base/cli.h"
+
+struct options {
+    char *directory; /* -C, absolute and canonical */
+    char *resume;    /* a session's id, or NULL */
+    char *profile;
+    gboolean resume_latest, yes, trust, json;
+    GPtrArray *settings; /* "KEY=VALUE", from --set and from the flags that stand for a key */
+};
+
+typedef struct options options;
+void options_free(struct options *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(options, options_free)
+
+/* As cli_parse, with the command's own flags in `more`. NULL means that it has said what is wrong.
+ */
+struct options *options_parse(const struct command *command, const GOptionEntry *more, int least,
+                              int most, int *argc, char ***argv);
+
+/* The same for a command that talks to no model, and so takes only -C, --resume, --json, --trust
+ * and --set. Without --resume it means the latest session. */
+struct options *options_parse_local(const struct command *command, const GOptionEntry *more,
+                                    int least, int most, int *argc, char ***argv);

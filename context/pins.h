@@ -1,0 +1,14 @@
+/* What stays in every request word for word: the user's pins, and the standing rules that
+ * compaction has found in the user's messages. */
+#pragma once
+
+#include "context/history.h"
+
+enum { PIN_LIMIT = 4000 }; /* bytes in one pin */
+
+/* The caller's list of strings: pins, then rules. */
+cJSON *pins_list(struct history *history);
+
+/* Both tell the model at once. `number` is a place in pins_list, from 1. */
+bool pins_add(struct history *history, const char *text, GError **error);
+bool pins_remove(struct history *history, int number, GError **error);

@@ -1,0 +1,14 @@
+/* Mending the calls in a reply, where a fault has exactly one meaning. No I/O. */
+#pragma once
+
+#include "tools/tool.h"
+
+/* `reply` has "text", "reasoning", "finish" and "calls": [{"id", "name", "raw"}], where "raw" is
+ * the text of the arguments as it came. Any of them may be absent.
+ *
+ * Afterwards each call has "arguments", an object, in place of "raw". One that cannot be mended
+ * keeps "raw" and gains "error", a message for the model; one that came with "error" is left
+ * alone. Calls written as text move from "text" or "reasoning" to "calls", with no id. If text was
+ * meant as a call and cannot be read, the reply gains "error". Each repair is named in "repairs",
+ * a list of short strings. Whether names and arguments then fit the tools is for tool_check. */
+void repair_reply(const struct toolbox *tools, cJSON *reply);
