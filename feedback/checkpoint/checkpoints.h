@@ -1,0 +1,85 @@
+/* A session's checkpoints: the project's files at given moments, in a private store that every
+ * session of the project shares. The work tree and the user's .git are only read, until a restore.
+ *
+ * Checkpoints are numbered from 1. A function that takes a `name` accepts a number or "green". */
+#pragma once
+
+#include "context/history.h"
+
+struct store_limits {
+    guint64 file_bytes;  /* a larger file is noted but not saved */
+    guint64 store_bytes; /* past this, the oldest checkpoints go */
+    guint64 free_bytes;  /* what must stay free on the store's disk */
+    guint files, kept;   /* in one checkpoint; checkpoints in the store */
+    double seconds;      /* for one checkpoint; 0: no limit */
+};
+
+/* Touches no file. `history` must outlive it. With NULL `limits` no checkpoint is ever taken. */
+typedef struct checkpoints checkpoints;
+struct checkpoints *checkpoints_new(const char *root, struct history *history,
+                                    const struct store_limits *limits);
+void checkpoints_free(struct checkpoints *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(checkpoints, checkpoints_free)
+
+enum checkpoint_kind {
+    CHECKPOINT_BEFORE, /* a turn; `label` is its prompt */
+    CHECKPOINT_STEP,   /* within a turn; not listed again if nothing changed */
+    CHECKPOINT_AFTER,
+    CHECKPOINT_SAFETY, /* before a restore */
+    CHECKPOINT_RESTORED,
+};
+
+/* Starts a checkpoint in a child process, once the pending one is done. */
+void checkpoints_begin(struct checkpoints *self, enum checkpoint_kind kind, const char *label);
+
+/* Waits for the pending checkpoint, if any, and returns the id of the files in the last one,
+ * borrowed until the next call. Two ids are equal if no file differs but ignored ones.
+ * NULL means unknown: checkpoints are off, that one failed (the user has been told), or an
+ * interrupt came. */
+const char *checkpoints_wait(struct checkpoints *self);
+
+/* Both at once, for a CHECKPOINT_STEP: the id of the files as they are now. */
+const char *checkpoints_take(struct checkpoints *self, const char *label);
+
+/* Marks the last checkpoint with a test run's verdict. */
+void checkpoints_mark(struct checkpoints *self, bool green);
+
+/* Has checkpoints cover the file at absolute `path` even if it is ignored, from how it is now. */
+void checkpoints_cover(struct checkpoints *self, const char *path);
+
+enum restore_flags {
+    RESTORE_FILES = 1,
+    RESTORE_CONVERSATION = 2,
+    RESTORE_BOTH = 3,
+    RESTORE_FORCE = 4, /* also overwrite what the user changed since */
+};
+
+/* The three below take a checkpoint first, and return a report for the caller to free: a first
+ * line, then the files. NULL with ERROR_NOT_FOUND means that there is nothing to go back to, and
+ * with ERROR_DENIED that it would overwrite the user's changes, so nothing was done. The first two
+ * tell the model whatever it must know. */
+
+/* Takes back the session's last turn that is still in effect. */
+char *checkpoints_undo(struct checkpoints *self, enum restore_flags flags, GError **error);
+
+char *checkpoints_rollback(struct checkpoints *self, const char *name, enum restore_flags flags,
+                           GError **error);
+
+/* For use within a turn: restores the session's last green files, but for those that the user has
+ * changed since. The report is fit for the model, and it is for the caller to pass on. */
+char *checkpoints_restore_green(struct checkpoints *self, GError **error);
+
+/* A unified diff for the caller to free, in any encoding; with `stat`, a line for each file.
+ * NULL `from` is where `undo` would go back to, "start" is the session's first checkpoint, and
+ * NULL `to` is the files as they are now. */
+char *checkpoints_diff(struct checkpoints *self, const char *from, const char *to, bool stat,
+                       GError **error);
+
+/* The caller's list of the session's checkpoints, or with `all` the project's, oldest first:
+ * {"id", "time" (Unix ms), "session", "turn", "kind" ("before", "step", "after", "safety" or
+ * "restored"), "label", "files" (changed since the last), "tests"? ("green" or "red"), "failure"?}
+ */
+cJSON *checkpoints_list(struct checkpoints *self, bool all, GError **error);
+
+/* An item of that list in one line, without its id and its time. */
+char *checkpoint_summary(const cJSON *checkpoint);
