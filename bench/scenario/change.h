@@ -5,7 +5,8 @@
 
 enum { MAX_NEW_FIELDS = 6 };
 
-/* The comments name the members of `struct change` that each kind uses, beside `entity`, `member`. */
+/* The comments name the members of `struct change` that each kind uses, beside `entity`, `member`.
+ */
 enum change_kind {
     CHANGE_ADD_ENTITY, /* plural, fields */
     CHANGE_DELETE_ENTITY,

@@ -10,6 +10,9 @@ char *prose_change(const struct change *change, const struct schema *schema, str
 char *prose_rule(const struct rule *rule, struct rng *rng);
 char *prose_revocation(const struct rule *rule, struct rng *rng);
 
+/* The canonical line for one member, which must exist. */
+char *prose_member(const struct schema *schema, const struct entity *entity, const char *member);
+
 /* A canonical line for each entity and each member, such as
  * "patient.age: an integer, from 0 to 120, required". */
 GStrv prose_facts(const struct schema *schema);

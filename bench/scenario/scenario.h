@@ -49,3 +49,8 @@ const struct schema *scenario_schema(const struct scenario *self, int turn);
 
 /* The README.md that the agent finds in its workspace: the HTTP conventions. */
 char *scenario_readme(const struct scenario *self);
+
+/* The saved form, which has a version. It holds every sentence, so it replays alike whatever chose
+ * its changes and however the wording changes later. Loading checks each change afresh. */
+cJSON *scenario_to_json(const struct scenario *self);
+struct scenario *scenario_load(const char *path, GError **error);

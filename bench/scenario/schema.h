@@ -15,6 +15,11 @@ enum {
     MAX_GUARDS = 2,
     MAX_EFFECTS = 2,
     DEFAULT_REFUSAL = 409,
+
+    /* No bound goes further, so a larger value shows that a field has none. */
+    LARGEST_NUMBER = 100000,
+    LONGEST_STRING = 300,
+    LONGEST_LIST = 20,
 };
 
 enum field_type {
@@ -122,6 +127,7 @@ struct field *entity_field(const struct entity *entity, const char *name);
 struct action *entity_action(const struct entity *entity, const char *name);
 struct metric *entity_metric(const struct entity *entity, const char *name);
 struct condition *action_guard(const struct action *action, const char *field);
+struct effect *action_effect(const struct action *action, const char *field);
 bool entity_has_member(const struct entity *entity, const char *name);
 
 /* The entity that holds a metric's `group_by`: its own, or the target of `via`. */
