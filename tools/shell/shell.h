@@ -55,7 +55,7 @@ struct shell_result *shell_run(struct shell *self, const struct shell_request *r
 char *shell_jobs(struct shell *self);
 
 /* Waits up to `seconds` (0: not at all) for a job to end, and gives the output since the last
- * look at it. */
+ * look at it. The status is -1 for a job that outlived its shell, whose own says nothing of it. */
 struct shell_result *shell_job_wait(struct shell *self, int number, double seconds, GError **error);
 
 /* The same, after ending every process of the job. */
@@ -64,6 +64,9 @@ struct shell_result *shell_job_stop(struct shell *self, int number, GError **err
 /* Whether absolute `path`, which need not exist, lies in a writable folder once symbolic links
  * are followed. If not, the error (ERROR_DENIED) explains the limit to the model. */
 bool shell_may_write(struct shell *self, const char *path, GError **error);
+
+/* If `output` looks as if containment denied something, a note for the model; else NULL. */
+const char *shell_explain_denial(struct shell *self, const char *output);
 
 /* A line that says which level of containment is in force. */
 char *shell_containment(struct shell *self);

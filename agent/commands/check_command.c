@@ -1,0 +1,26 @@
+#include "agent/command.h"
+#include "base/text.h"
+#include "tools/shell/policy.h"
+
+static int run(const struct command *self, int argc, char **argv)
+{
+    if (!cli_parse(self, NULL, NULL, 1, 1, &argc, &argv))
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
+    if (policy_allows(argv[1], &error)) {
+        puts("allowed: it does not kill by name or wholesale");
+        return EXIT_SUCCESS;
+    }
+    g_autofree char *reason = text_for_terminal(error->message);
+    printf("refused: %s\n", reason);
+    return EXIT_FAILURE;
+}
+
+const struct command command_check_command = {
+    .name = "check-command",
+    .arguments = "'COMMAND'",
+    .summary = "Say whether the command policy allows a shell command, and run nothing",
+    .details = "The exit status is 0 if it is allowed, and 1 if it is refused.\n\n"
+               "Example:\n  stamina check-command 'kill $(cat server.pid)'",
+    .run = run,
+};

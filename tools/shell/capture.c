@@ -1,0 +1,79 @@
+#include "tools/shell/capture.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { FILES_KEPT = 32 };
+
+void capture_init(struct capture *capture, const char *folder)
+{
+    *capture = (struct capture){.folder = folder, .fd = -1};
+    excerpt_init(&capture->unread, CAPTURE_SHOWN);
+}
+
+void capture_clear(struct capture *capture)
+{
+    if (capture->fd >= 0) {
+        close(capture->fd);
+        if (!capture->cited)
+            unlink(capture->path);
+    }
+    g_free(capture->path);
+    excerpt_clear(&capture->unread);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Names start with the time, so the oldest sort first. */
+static void prune(const char *folder)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(paths, compare_names);
+    for (guint i = 0; i + FILES_KEPT < paths->len; i++)
+        unlink(paths->pdata[i]);
+}
+
+static void open_file(struct capture *capture)
+{
+    g_mkdir_with_parents(capture->folder, 0700);
+    capture->path = g_strdup_printf("%s/%" G_GINT64_FORMAT "-XXXXXX.log", capture->folder,
+                                    g_get_real_time() / 1000);
+    capture->fd = g_mkstemp_full(capture->path, O_WRONLY | O_CLOEXEC, 0600);
+}
+
+void capture_append(struct capture *capture, const char *bytes, size_t length)
+{
+    if (capture->folder && !capture->path)
+        open_file(capture);
+    size_t room = capture->saved < capture->total ? 0 : CAPTURE_FILE_LIMIT - capture->saved;
+    if (capture->fd >= 0 && file_write_fd(capture->fd, bytes, MIN(length, room)))
+        capture->saved += MIN(length, room);
+    capture->total += length;
+    excerpt_append(&capture->unread, bytes, length);
+}
+
+char *capture_read(struct capture *capture)
+{
+    g_autofree char *text = excerpt_text(&capture->unread);
+    bool cut = capture->unread.total > capture->unread.limit;
+    excerpt_clear(&capture->unread);
+    excerpt_init(&capture->unread, CAPTURE_SHOWN);
+    if (!cut || !capture->saved)
+        return g_steal_pointer(&text);
+
+    capture->cited = true;
+    prune(capture->folder);
+    const char *gap = g_str_has_suffix(text, "\n") ? "" : "\n";
+    if (capture->saved == capture->total)
+        return g_strdup_printf("%s%s[The whole output is in %s]\n", text, gap, capture->path);
+    return g_strdup_printf("%s%s[The first %" G_GUINT64_FORMAT " bytes are in %s]\n", text, gap,
+                           capture->saved, capture->path);
+}

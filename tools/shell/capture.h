@@ -1,0 +1,26 @@
+/* A command's output in bounded space: its head and tail in memory, and the whole of it, up to a
+ * cap, in a file that is kept only if something was left out. */
+#pragma once
+
+#include "base/excerpt.h"
+
+#include <stdbool.h>
+
+enum { CAPTURE_SHOWN = 16000, CAPTURE_FILE_LIMIT = 16 << 20 };
+
+struct capture {
+    struct excerpt unread;
+    const char *folder; /* borrowed; NULL for no file */
+    char *path;
+    int fd;
+    guint64 total, saved;
+    bool cited; /* the file has been named to a reader */
+};
+
+void capture_init(struct capture *capture, const char *folder);
+void capture_clear(struct capture *capture);
+
+void capture_append(struct capture *capture, const char *bytes, size_t length);
+
+/* What came since the last call, as valid UTF-8. If that is cut, a last line names the file. */
+char *capture_read(struct capture *capture);

@@ -1,0 +1,99 @@
+/* A daemon leaves its parent, its session and often its environment behind, but it keeps its
+ * resource limits. So the mark is the limit on file locks, which Linux has ignored since 2.4. */
+#include "tools/shell/lineage.h"
+
+#include <signal.h>
+#include <stdbool.h>
+
+#ifdef __linux__
+
+#include "base/file.h"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { FIRST_MARK = 1 << 30, STAT_LIMIT = 4096 };
+
+void lineage_adopt_orphans(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+void lineage_mark(int id)
+{
+    struct rlimit limit;
+    getrlimit(RLIMIT_LOCKS, &limit);
+    limit.rlim_cur = FIRST_MARK + id;
+    setrlimit(RLIMIT_LOCKS, &limit);
+}
+
+static bool belongs(GPid pid, const struct lineage *lineage)
+{
+    struct rlimit limit;
+    if (!lineage->id)
+        return true;
+    if (prlimit(pid, RLIMIT_LOCKS, NULL, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY &&
+        limit.rlim_cur > FIRST_MARK)
+        return limit.rlim_cur == (rlim_t)FIRST_MARK + lineage->id;
+    return getsid(pid) == lineage->leader;
+}
+
+struct relation {
+    GPid pid, parent;
+};
+
+static GArray *read_relations(void)
+{
+    GArray *relations = g_array_new(false, false, sizeof(struct relation));
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    for (const char *name; processes && (name = g_dir_read_name(processes));) {
+        if (!g_ascii_isdigit(*name))
+            continue;
+        g_autofree char *path = g_strdup_printf("/proc/%s/stat", name);
+        g_autoptr(GString) stat = file_read(path, STAT_LIMIT, NULL);
+        const char *end = stat ? strrchr(stat->str, ')') : NULL; /* "PID (NAME) S PARENT" */
+        if (end) {
+            struct relation found = {strtol(name, NULL, 10),
+                                     strtol(end + strlen(") S "), NULL, 10)};
+            g_array_append_val(relations, found);
+        }
+    }
+    return relations;
+}
+
+GArray *lineage_members(const struct lineage *lineage, GPid supervisor)
+{
+    GArray *members = g_array_new(false, false, sizeof(GPid));
+    g_autoptr(GArray) relations = read_relations();
+    const struct relation *all = (struct relation *)relations->data;
+    for (guint i = 0; i < relations->len; i++)
+        if (all[i].parent == supervisor && belongs(all[i].pid, lineage))
+            g_array_append_val(members, all[i].pid);
+    for (guint known = 0; known < MIN(members->len, relations->len); known++)
+        for (guint i = 0; i < relations->len; i++)
+            if (all[i].parent == g_array_index(members, GPid, known))
+                g_array_append_val(members, all[i].pid);
+    return members;
+}
+
+#else
+
+void lineage_adopt_orphans(void)
+{
+}
+
+void lineage_mark(G_GNUC_UNUSED int id)
+{
+}
+
+GArray *lineage_members(const struct lineage *lineage, G_GNUC_UNUSED GPid supervisor)
+{
+    GArray *members = g_array_new(false, false, sizeof(GPid));
+    GPid group = -lineage->leader;
+    if (group < -1 && kill(group, 0) == 0)
+        g_array_append_val(members, group);
+    return members;
+}
+
+#endif

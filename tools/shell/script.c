@@ -1,0 +1,386 @@
+#include "tools/shell/script.h"
+
+#include "base/error.h"
+#include "base/pattern.h"
+#include "context/syntax/syntax.h"
+#include "tools/shell/shell.h"
+#include "tools/shell/wrappers.h"
+
+/* A wrapper counts as this many levels, and code in strings as often as it is read again. */
+enum { WRAPPER_DEPTH = 40, PARSE_BUDGET = 8 * SHELL_COMMAND_LIMIT, PARSE_COST = 64 };
+
+struct reader {
+    struct script *script;
+    gssize budget; /* bytes left to parse; negative once any limit is passed */
+    guint expansions;
+};
+
+/* What a node inherits from those around it. */
+struct scope {
+    struct reader *reader;
+    const char *source;
+    int depth;
+    struct part_range input;
+    TSNode document; /* the here-document or here-string on its stdin */
+    bool by_xargs;
+    bool *misread; /* set where the grammar took arguments for part of a redirection */
+};
+
+static void walk(TSNode node, struct scope scope);
+static void parse(const char *source, struct scope scope);
+
+bool word_in(const char *word, const char *list)
+{
+    size_t length = strlen(word);
+    for (size_t span; *list; list += span + (list[span] == ' ')) {
+        span = strcspn(list, " ");
+        if (span == length && memcmp(list, word, span) == 0)
+            return true;
+    }
+    return false;
+}
+
+const char *part_program(const struct part *part)
+{
+    const char *slash = strrchr(part->words[0].text, '/');
+    return part->kind != PART_COMMAND ? "" : slash ? slash + 1 : part->words[0].text;
+}
+
+bool part_runs(const struct part *part, const char *names)
+{
+    return word_in(part_program(part), names);
+}
+
+char *part_text(const struct part *part, guint first)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = first; i < part->count; i++) {
+        if (i > first)
+            g_string_append_c(text, part->kind == PART_ASSIGNMENT && i == 1 ? '=' : ' ');
+        g_string_append(text, part->words[i].text);
+    }
+    return g_string_free(text, false);
+}
+
+const struct part *script_part(const struct script *self, guint index)
+{
+    return &g_array_index(self->parts, struct part, index);
+}
+
+static guint parts_so_far(const struct scope *scope)
+{
+    return scope->reader->script->parts->len;
+}
+
+static void *keep(const struct scope *scope, void *memory)
+{
+    g_ptr_array_add(scope->reader->script->storage, memory);
+    return memory;
+}
+
+static bool descend(struct scope *scope, int levels)
+{
+    if ((scope->depth += levels) > SCRIPT_DEPTH_LIMIT)
+        scope->reader->budget = -1;
+    return scope->reader->budget >= 0;
+}
+
+static bool is_any(TSNode node, const char *types)
+{
+    return word_in(ts_node_type(node), types);
+}
+
+/* By a cursor, because asking for each child by its index is quadratic. */
+static GArray *children_of(TSNode node)
+{
+    GArray *children = g_array_new(false, false, sizeof(TSNode));
+    TSTreeCursor cursor = ts_tree_cursor_new(node);
+    for (bool more = ts_tree_cursor_goto_first_child(&cursor); more;
+         more = ts_tree_cursor_goto_next_sibling(&cursor)) {
+        TSNode child = ts_tree_cursor_current_node(&cursor);
+        if (ts_node_is_named(child))
+            g_array_append_val(children, child);
+    }
+    ts_tree_cursor_delete(&cursor);
+    return children;
+}
+
+#define CHILD(children, i) g_array_index(children, TSNode, i)
+
+static char *unquote(TSNode node, const char *source)
+{
+    g_autofree char *raw = syntax_text(node, source);
+    char *text = g_shell_unquote(raw + (g_str_has_prefix(raw, "$'") ? 1 : 0), NULL);
+    return text ? text : g_steal_pointer(&raw);
+}
+
+static void add_word(GArray *words, TSNode node, struct scope scope)
+{
+    guint first = parts_so_far(&scope), expansions = scope.reader->expansions;
+    walk(node, scope);
+    struct word word = {keep(&scope, unquote(node, scope.source)),
+                        scope.reader->expansions == expansions,
+                        {first, parts_so_far(&scope)}};
+    scope.reader->budget -= strlen(word.text) / 8; /* nested words repeat their text */
+    g_array_append_val(words, word);
+}
+
+/* The code that a shell reads from a here-document, or from the echo before it. */
+static char *input_code(const struct part *part, const struct scope *scope)
+{
+    if (syntax_is(scope->document, "heredoc_body"))
+        return syntax_text(scope->document, scope->source);
+    if (!ts_node_is_null(scope->document))
+        return unquote(scope->document, scope->source);
+    scope->reader->script->uncertain = true;
+    if (part->input.first == part->input.end)
+        return NULL;
+    const struct part *feeder = script_part(scope->reader->script, part->input.end - 1);
+    return part_runs(feeder, "echo printf") ? part_text(feeder, 1) : NULL;
+}
+
+static void add_part(enum part_kind kind, const struct word *words, guint count, struct scope scope)
+{
+    struct part part = {kind, words, count, scope.input, scope.by_xargs};
+    if (!count || !descend(&scope, WRAPPER_DEPTH))
+        return;
+    g_array_append_val(scope.reader->script->parts, part);
+    scope.by_xargs |= part_runs(&part, "xargs parallel");
+    for (struct wrapped inner = {0}; (inner = part_wrapped(&part, inner.end)).kind;) {
+        if (inner.kind == WRAPS_COMMAND) {
+            add_part(PART_COMMAND, words + inner.first, inner.end - inner.first, scope);
+            continue;
+        }
+        g_autofree char *code =
+            inner.kind == WRAPS_INPUT
+                ? input_code(&part, &scope)
+                : part_text(&(struct part){PART_COMMAND, words, inner.end}, inner.first);
+        if (code)
+            parse(code, scope);
+    }
+}
+
+static GArray *words_new(void)
+{
+    return g_array_new(false, false, sizeof(struct word));
+}
+
+static void add_part_take(enum part_kind kind, GArray *words, struct scope scope)
+{
+    guint count = words->len;
+    add_part(kind, keep(&scope, g_array_free(words, false)), count, scope);
+}
+
+static void walk_file_redirect(TSNode node, struct scope scope)
+{
+    g_autofree char *text = syntax_text(node, scope.source);
+    const char *sign = text + strspn(text, "0123456789");
+    TSNode target = syntax_field(node, "destination");
+    g_autoptr(GArray) children = children_of(node);
+    GArray *words = words_new();
+    for (guint i = 0; i < children->len; i++)
+        if (!syntax_is(CHILD(children, i), "file_descriptor"))
+            add_word(words, CHILD(children, i), scope);
+    *scope.misread |= words->len > 1;
+    if (syntax_is(target, "process_substitution") ||
+        (sign[1] == '&' && syntax_is(target, "number")))
+        g_array_set_size(words, 0);
+    add_part_take(*sign == '<' ? PART_READ : PART_WRITE, words, scope);
+}
+
+static bool is_redirect(TSNode node)
+{
+    return is_any(node, "file_redirect heredoc_redirect herestring_redirect");
+}
+
+/* Returns the scope of what they redirect. */
+static struct scope walk_redirects(const GArray *children, struct scope scope)
+{
+    guint first = parts_so_far(&scope);
+    for (guint i = 0; i < children->len; i++) {
+        TSNode child = CHILD(children, i);
+        if (!is_redirect(child))
+            continue;
+        g_autoptr(GArray) inside = children_of(child);
+        for (guint j = 0; !syntax_is(child, "file_redirect") && j < inside->len; j++)
+            if (syntax_is(child, "herestring_redirect") ||
+                syntax_is(CHILD(inside, j), "heredoc_body"))
+                scope.document = CHILD(inside, j);
+        if (syntax_is(child, "herestring_redirect")) { /* as if it were echoed into a pipe */
+            GArray *words = words_new();
+            add_word(words, child, scope);
+            add_part_take(PART_TEXT, words, scope);
+        } else {
+            walk(child, scope);
+        }
+    }
+    if (parts_so_far(&scope) > first)
+        scope.input = (struct part_range){
+            scope.input.first < scope.input.end ? scope.input.first : first, parts_so_far(&scope)};
+    return scope;
+}
+
+static void walk_command(TSNode node, const GArray *children, struct scope scope)
+{
+    GArray *words = words_new();
+    bool plain = syntax_is(node, "command");
+    scope = walk_redirects(children, scope);
+    if (!plain) { /* export, unset or [, whose name is a keyword */
+        struct word name = {keep(&scope, syntax_text(ts_node_child(node, 0), scope.source)), true};
+        g_array_append_val(words, name);
+    }
+    for (guint i = 0; i < children->len; i++) {
+        TSNode child = CHILD(children, i);
+        if (plain && is_any(child, "variable_assignment subshell"))
+            walk(child, scope);
+        else if (!is_redirect(child))
+            add_word(words, child, scope);
+    }
+    add_part_take(PART_COMMAND, words, scope);
+}
+
+/* NAME=VALUE, or `for NAME in VALUES; do BODY; done`. */
+static void walk_assignment(TSNode node, const GArray *children, struct scope scope)
+{
+    GArray *words = words_new();
+    TSNode body = syntax_field(node, "body");
+    for (guint i = 0; i < children->len; i++)
+        if (!ts_node_eq(CHILD(children, i), body))
+            add_word(words, CHILD(children, i), scope);
+    add_part_take(PART_ASSIGNMENT, words, scope);
+    if (!ts_node_is_null(body))
+        walk(body, scope);
+}
+
+static void walk_pipeline(const GArray *children, struct scope scope)
+{
+    guint first = scope.input.first < scope.input.end ? scope.input.first : parts_so_far(&scope);
+    for (guint i = 0; i < children->len; i++) {
+        walk(CHILD(children, i), scope);
+        scope.input = (struct part_range){first, parts_so_far(&scope)};
+    }
+}
+
+static void walk_heredoc(const GArray *children, struct scope scope)
+{
+    bool quoted = false;
+    for (guint i = 0; i < children->len; i++) {
+        TSNode child = CHILD(children, i);
+        if (syntax_is(child, "heredoc_start")) {
+            g_autofree char *delimiter = syntax_text(child, scope.source);
+            quoted = strpbrk(delimiter, "'\"\\");
+        } else if (!quoted || !syntax_is(child, "heredoc_body")) {
+            walk(child, scope);
+        }
+        *scope.misread |= is_any(child, "word string raw_string concatenation");
+    }
+}
+
+/* The grammar leaves some substitutions unparsed, as in a pattern or a here-document. */
+static void check_leaf(TSNode node, const struct scope *scope)
+{
+    g_autofree char *text = syntax_text(node, scope->source);
+    if (strchr(text, '`') || strstr(text, "$("))
+        scope->reader->script->uncertain = true;
+    if (syntax_is(node, "word") && strpbrk(text, "*?[{"))
+        scope->reader->expansions++;
+}
+
+static void walk(TSNode node, struct scope scope)
+{
+    if (!descend(&scope, 1) || is_any(node, "comment raw_string"))
+        return;
+    g_autoptr(GArray) children = children_of(node);
+    if (is_any(node, "simple_expansion expansion command_substitution process_substitution "
+                     "arithmetic_expansion brace_expression ansi_c_string"))
+        scope.reader->expansions++;
+    if (!children->len || syntax_is(node, "heredoc_body"))
+        check_leaf(node, &scope);
+
+    if (is_any(node, "command declaration_command unset_command test_command")) {
+        walk_command(node, children, scope);
+    } else if (is_any(node, "variable_assignment for_statement")) {
+        walk_assignment(node, children, scope);
+    } else if (syntax_is(node, "pipeline")) {
+        walk_pipeline(children, scope);
+    } else if (syntax_is(node, "file_redirect")) {
+        walk_file_redirect(node, scope);
+    } else if (syntax_is(node, "heredoc_redirect")) {
+        walk_heredoc(children, scope);
+    } else {
+        scope = walk_redirects(children, scope);
+        for (guint i = 0; i < children->len; i++)
+            if (!is_redirect(CHILD(children, i)))
+                walk(CHILD(children, i), scope);
+    }
+}
+
+/* Redirections are where valid shell defeats the grammar, as in `cat <<E; ls`, `exec 3<>f` and
+ * `kill 2>&1 -9 -1`. This drops them, with their here-documents, for a second reading. */
+static char *without_redirections(const char *source)
+{
+    g_autoptr(pattern) redirection =
+        pattern_new("(?<!<)<<-? *+['\"\\\\]?(\\w++)['\"]?(.*+\\n)(?:.*+\\n)*?\\t*+\\1$|"
+                    "(?<![<>\\d])\\d*+(?:<>|&?>>?&?|<) *+[\\w./-]++",
+                    PATTERN_MULTILINE, NULL);
+    GString *plain = g_string_new(NULL);
+    size_t done = 0;
+    for (size_t start, end; pattern_find(redirection, source, -1, done); done = end) {
+        pattern_span(redirection, 0, &start, &end);
+        g_autofree char *rest_of_line = pattern_group(redirection, 2);
+        g_string_append_len(plain, source + done, start - done);
+        g_string_append(plain, rest_of_line ? rest_of_line : " ");
+    }
+    return g_string_free(g_string_append(plain, source + done), false);
+}
+
+static void parse(const char *source, struct scope scope)
+{
+    size_t length = strlen(source);
+    if ((scope.reader->budget -= length + PARSE_COST) < 0)
+        return;
+    g_autoptr(TSTree) tree = syntax_parse(syntax_for_name("bash"), source, length);
+    if (!tree) {
+        scope.reader->budget = -1;
+        return;
+    }
+    scope.source = source;
+    scope.document = (TSNode){0};
+    bool misread = false;
+    scope.misread = &misread;
+    walk(ts_tree_root_node(tree), scope);
+    if (!ts_node_has_error(ts_tree_root_node(tree)) && !misread)
+        return;
+    scope.reader->script->uncertain = true;
+    g_autofree char *plainer = without_redirections(source);
+    if (!g_str_equal(plainer, source) && descend(&scope, WRAPPER_DEPTH))
+        parse(plainer, scope);
+}
+
+struct script *script_parse(const char *command, GError **error)
+{
+    if (strlen(command) > SHELL_COMMAND_LIMIT) {
+        error_set(error,
+                  "the command is longer than the limit of %d bytes; put long text in a file",
+                  SHELL_COMMAND_LIMIT);
+        return NULL;
+    }
+    g_autoptr(script) self = g_new0(struct script, 1);
+    self->parts = g_array_new(false, false, sizeof(struct part));
+    self->storage = g_ptr_array_new_with_free_func(g_free);
+    struct reader reader = {self, PARSE_BUDGET};
+    parse(command, (struct scope){&reader});
+    if (reader.budget >= 0)
+        return g_steal_pointer(&self);
+    error_set(error, "the command is nested too deeply to be checked; split it into simpler ones");
+    return NULL;
+}
+
+void script_free(struct script *self)
+{
+    if (!self)
+        return;
+    g_array_unref(self->parts);
+    g_ptr_array_unref(self->storage);
+    g_free(self);
+}

@@ -1,0 +1,12 @@
+/* The process that starts, reaps and ends commands. It is this binary executed afresh, so its
+ * memory never held a key, and it outlives the agent just long enough to clean up. */
+#pragma once
+
+#include "tools/shell/containment.h"
+
+/* Runs `program supervise LEVEL FOLDER...`, whose stdin is the other end of `channel`. */
+bool supervisor_start(const char *program, enum containment level, const char *const *writable,
+                      GPid *pid, int *channel, GError **error);
+
+/* That command. Serves orders until the agent hangs up, then ends every process left. */
+int supervisor_main(int argc, char **argv);

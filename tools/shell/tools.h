@@ -1,0 +1,16 @@
+/* The bash and job tools. */
+#pragma once
+
+#include "tools/shell/shell.h"
+#include "tools/tool.h"
+
+/* The data of both. */
+struct shell_tools {
+    struct shell *shell;
+    double timeout; /* seconds, for a call that names none; 0: no limit */
+};
+
+extern const struct tool tool_bash, tool_job;
+
+/* Appends a command's output, ended by a newline, and what explains a denial in it. */
+void shell_tools_append(const struct shell_tools *tools, const char *output, GString *out);

@@ -1,0 +1,141 @@
+#include "tools/shell/writable.h"
+
+#include "base/file.h"
+
+#include <stdbool.h>
+
+enum { MOST_LINKS = 40, POINTER_LIMIT = 4096 };
+
+static const struct place {
+    const char *variable; /* moves the folder, if set */
+    const char *folder;
+    const char *program; /* that would create it */
+} places[] = {
+    {NULL, "/tmp"},
+    {NULL, "/var/tmp"},
+    {NULL, "/dev/shm"},
+    {"TMPDIR", "/tmp"},
+    {"XDG_CACHE_HOME", "~/.cache", "sh"},
+    {"npm_config_cache", "~/.npm", "npm"},
+    {"CARGO_HOME", "~/.cargo", "cargo"},
+    {"RUSTUP_HOME", "~/.rustup"},
+    {"GOMODCACHE", "~/go/pkg", "go"},
+    {"GRADLE_USER_HOME", "~/.gradle", "java"},
+    {"NUGET_PACKAGES", "~/.nuget", "dotnet"},
+    {"CCACHE_DIR", "~/.ccache"},
+    {"GOCACHE"},
+    {"CARGO_TARGET_DIR"},
+    {"PIP_CACHE_DIR"},
+    {"UV_CACHE_DIR"},
+    {"VIRTUAL_ENV"},
+    {NULL, "~/.m2", "java"},
+    {NULL, "~/.yarn", "yarn"},
+    {NULL, "~/.bun/install", "bun"},
+    {NULL, "~/.local/share/pnpm/store", "pnpm"},
+    {NULL, "~/.local/share/uv", "uv"},
+    {NULL, "~/Library/Caches"},
+};
+
+/* Walks `path` from `folder` as the kernel would, so ".." leaves the target of a link. */
+static char *follow(const char *folder, const char *path, int *links_left)
+{
+    char *here = g_strdup(g_path_is_absolute(path) ? "/" : folder);
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    for (char **name = names; *name; name++) {
+        g_autofree char *parent = here;
+        g_autofree char *next = g_canonicalize_filename(*name, parent);
+        g_autofree char *target = g_file_read_link(next, NULL);
+        here = target && (*links_left)-- > 0 ? follow(parent, target, links_left)
+                                             : g_steal_pointer(&next);
+    }
+    return here;
+}
+
+static char *locate(const char *folder, const char *path)
+{
+    bool at_home = path[0] == '~' && (path[1] == '/' || !path[1]);
+    g_autofree char *whole = at_home ? g_build_filename(g_get_home_dir(), path + 1, NULL)
+                             : g_path_is_absolute(path) ? g_strdup(path)
+                                                        : g_build_filename(folder, path, NULL);
+    return follow("/", whole, &(int){MOST_LINKS});
+}
+
+char *path_destination(const char *path)
+{
+    return locate("/", path);
+}
+
+static char *locate_place(const struct place *place)
+{
+    const char *moved = place->variable ? g_getenv(place->variable) : NULL;
+    const char *path = moved && g_path_is_absolute(moved) ? moved : place->folder;
+    return path ? path_destination(path) : NULL;
+}
+
+static bool holds(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* The folder that one of git's one-line files points to, or NULL. */
+static char *read_pointer(const char *folder, const char *name, const char *prefix)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *text = file_read_text(path, POINTER_LIMIT, NULL);
+    if (!text || !g_str_has_prefix(text, prefix))
+        return NULL;
+    return locate(folder, g_strstrip(text + strlen(prefix)));
+}
+
+/* It lies outside the project in a linked worktree, a submodule or a repository's subfolder. */
+static char *git_folder(const char *folder)
+{
+    if (!holds(folder, ".git")) {
+        g_autofree char *parent = g_path_get_dirname(folder);
+        return g_str_equal(parent, folder) ? NULL : git_folder(parent);
+    }
+    g_autofree char *own = read_pointer(folder, ".git", "gitdir:");
+    if (!own)
+        own = locate(folder, ".git");
+    g_autofree char *common = read_pointer(own, "commondir", "");
+    const char *found = common ? common : own;
+    /* A command can write these pointers, so they may lead to a repository and nowhere else. */
+    return holds(found, "HEAD") && holds(found, "objects") ? g_strdup(found) : NULL;
+}
+
+static void add_take(GPtrArray *folders, char *folder)
+{
+    for (guint i = 0; folder && i < folders->len; i++)
+        if (path_is_within(folder, folders->pdata[i]))
+            g_clear_pointer(&folder, g_free);
+    if (folder)
+        g_ptr_array_add(folders, folder);
+}
+
+GStrv writable_folders(const char *root, const char *const *more)
+{
+    GPtrArray *folders = g_ptr_array_new();
+    add_take(folders, path_destination(root));
+    add_take(folders, git_folder(folders->pdata[0]));
+    for (; more && *more; more++)
+        add_take(folders, locate(root, *more));
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        add_take(folders, locate_place(&places[i]));
+    g_ptr_array_add(folders, NULL);
+    return (GStrv)g_ptr_array_free(folders, false);
+}
+
+void writable_create(const char *root, const char *const *more)
+{
+    for (const struct place *at = places; at < places + G_N_ELEMENTS(places); at++) {
+        g_autofree char *program = at->program ? g_find_program_in_path(at->program) : NULL;
+        g_autofree char *folder = program ? locate_place(at) : NULL;
+        if (folder)
+            g_mkdir_with_parents(folder, 0777);
+    }
+    for (; more && *more; more++) {
+        g_autofree char *folder = locate(root, *more);
+        g_mkdir_with_parents(folder, 0777);
+    }
+}
