@@ -2,21 +2,20 @@
  * competent coder with no memory of its own. docs/simulated-model.md describes its behaviour. */
 #pragma once
 
-#include <cjson/cJSON.h>
-#include <glib.h>
-#include <stdbool.h>
+#include "base/json.h"
 
 struct scenario;
 
-/* Plain data: copy it freely. Strings are static, so nothing needs freeing. */
+/* Plain data: copy it freely. Strings are static or interned, so nothing needs freeing. */
 struct sim_settings {
     int window;     /* tokens of input and output together */
     int max_output; /* tokens in one reply */
 
     double slip_rate; /* the share of changes that come with a coding slip */
+    double mend_rate; /* the chance that a report which points at a slip gets it mended */
 
     double fault_rate; /* the share of replies that carry a fault */
-    const char *fault; /* one kind alone (once a turn if the rate is 0), or NULL for the mix */
+    const char *fault; /* one kind or family (once a turn if the rate is 0), or NULL for the mix */
     double stall;      /* seconds that a silent server keeps the client waiting */
 
     double summary_loss;       /* the share of rules and changes that a summary drops */
@@ -30,7 +29,7 @@ struct sim_settings {
 /* No slips, no faults, faithful summaries and a window of a million tokens. */
 extern const struct sim_settings sim_defaults;
 
-/* Applies one "KEY=VALUE". The keys are the names of the members above. */
+/* Applies one "KEY=VALUE". The keys are the names of the members above, but for the last. */
 bool sim_settings_set(struct sim_settings *settings, const char *assignment, GError **error);
 
 /* The settings that bear on a score, as a new object, for the label of a result. */

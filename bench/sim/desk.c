@@ -1,0 +1,195 @@
+#include "bench/sim/desk.h"
+
+#include "base/pattern.h"
+#include "base/text.h"
+#include "bench/sim/hunks.h"
+#include "bench/solution/solution.h"
+
+#define SURVEY "pwd; LC_ALL=C md5sum "
+#define REMOVAL "rm -f "
+
+char *desk_survey_command(const GPtrArray *paths)
+{
+    GString *command = g_string_new(SURVEY);
+    for (guint i = 0; i < paths->len; i++) {
+        g_string_append_printf(command, "%s ", (char *)paths->pdata[i]);
+        if (text_equal(paths->pdata[i], SOLUTION_SCRIPT))
+            g_string_prepend(command, "chmod -f +x " SOLUTION_SCRIPT "; ");
+    }
+    return g_string_free(g_string_append(command, "2>&1 || true"), false);
+}
+
+char *desk_removal_command(const char *path)
+{
+    return g_strconcat(REMOVAL, path, NULL);
+}
+
+static void known_file_free(void *data)
+{
+    struct known_file *file = data;
+    g_free(file->text);
+    g_free(file->sum);
+    g_free(file);
+}
+
+struct known_file *desk_file(struct desk *desk, const char *path)
+{
+    if (desk->root && g_str_has_prefix(path, desk->root))
+        path += strlen(desk->root) + (path[strlen(desk->root)] == '/');
+    if (!g_hash_table_contains(desk->files, path))
+        g_hash_table_insert(desk->files, g_strdup(path), g_new0(struct known_file, 1));
+    return g_hash_table_lookup(desk->files, path);
+}
+
+bool known_file_is(const struct known_file *file, const char *text)
+{
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
+    return text_equal(file->sum, sum);
+}
+
+static void check_text(struct known_file *file)
+{
+    if (file->text && file->sum && !known_file_is(file, file->text)) {
+        text_assign(&file->text, NULL);
+        file->setbacks++;
+    }
+    if (known_file_is(file, ""))
+        text_assign(&file->text, "");
+}
+
+/* Some agents wrap a command's output in a JSON object. */
+static char *unwrap(const char *result)
+{
+    g_autoptr(cJSON) json = *result == '{' ? json_parse(result, -1, NULL) : NULL;
+    if (!json)
+        return g_strdup(result);
+    GString *text = g_string_new(NULL);
+    json_foreach (member, json) {
+        if (cJSON_IsString(member))
+            g_string_append_printf(text, "%s\n", member->valuestring);
+    }
+    return g_string_free(text, false);
+}
+
+static void take_survey(struct desk *desk, const char *output)
+{
+    g_autoptr(pattern) line =
+        pattern_new("^(?:(/.*)|([0-9a-f]{32})  (\\S+)|md5sum: (\\S+): No such file.*)$",
+                    PATTERN_MULTILINE, NULL);
+    desk->blind_surveys++;
+    for (size_t start, end = 0; pattern_find(line, output, -1, end);) {
+        pattern_span(line, 0, &start, &end);
+        g_autofree char *root = pattern_group(line, 1), *sum = pattern_group(line, 2);
+        g_autofree char *path = pattern_group(line, sum ? 3 : 4);
+        if (root) {
+            text_assign(&desk->root, root);
+            continue;
+        }
+        struct known_file *file = desk_file(desk, path);
+        g_free(file->sum);
+        file->sum = sum ? g_strdup(sum) : g_compute_checksum_for_string(G_CHECKSUM_MD5, "", 0);
+        check_text(file);
+        desk->blind_surveys = 0;
+    }
+}
+
+/* Where a line's text starts if it comes after `number`, as in "12: ", "12| " or "12\t". */
+static const char *after_number(const char *line, int number)
+{
+    char *end = NULL;
+    line += strspn(line, " ");
+    if (!g_ascii_isdigit(*line) || g_ascii_strtoll(line, &end, 10) != number)
+        return NULL;
+    if (*end == ':' || *end == '|')
+        return end + 1 + (end[1] == ' ');
+    if (g_str_has_prefix(end, "→"))
+        return end + strlen("→");
+    return end + (*end == '\t');
+}
+
+static void take_read(struct known_file *file, const char *output)
+{
+    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+    g_autoptr(GString) numbered = g_string_new(NULL);
+    int number = 1;
+    for (char **line = lines; *line; line++) {
+        const char *text = after_number(*line, number);
+        if (text) {
+            g_string_append_c(g_string_append(numbered, text), '\n');
+            number++;
+        }
+    }
+    g_autofree char *text = g_strchomp(g_strdup(number > 1 ? numbered->str : output));
+    g_free(file->text);
+    file->text = g_strconcat(text, "\n", NULL);
+    check_text(file);
+}
+
+static char *edited(const char *text, const struct step *edit)
+{
+    const char *place = text ? find_only(text, edit->before) : NULL;
+    return place ? g_strdup_printf("%.*s%s%s", (int)(place - text), text, edit->text,
+                                   place + strlen(edit->before))
+                 : NULL;
+}
+
+static void take_change(struct desk *desk, const struct step *step, int index)
+{
+    struct known_file *file = desk_file(desk, step->path);
+    g_autofree char *before = file->text;
+    file->text = step->kind == STEP_EDIT ? edited(before, step) : g_strdup(step->text);
+    file->changed_at = index;
+    text_assign(&file->sum, NULL);
+    desk->is_tested = false;
+}
+
+static void take_call(struct desk *desk, const struct step *step, const struct past_call *call)
+{
+    g_autofree char *output = unwrap(call->result);
+    if (step->kind == STEP_READ)
+        take_read(desk_file(desk, step->path), output);
+    else if (step->kind != STEP_SHELL)
+        take_change(desk, step, call->made_at);
+    else if (g_str_has_prefix(step->text, REMOVAL))
+        take_change(desk, &(struct step){STEP_WRITE, step->text + strlen(REMOVAL), ""},
+                    call->made_at);
+    else if (strstr(step->text, SURVEY))
+        take_survey(desk, output);
+    else if (text_equal(step->text, desk->test_command))
+        desk->is_tested = true;
+}
+
+/* The index of the message after the coder last ended its turn. */
+static int sitting_start(const struct sight *sight)
+{
+    for (int i = (int)sight->request->messages->len - 1; i > sight->first_message; i--) {
+        const struct message *message = request_message(sight->request, i);
+        if (message->role == ROLE_ASSISTANT && strstr(message->text, DESK_CLOSING))
+            return i + 1;
+    }
+    return sight->first_message;
+}
+
+void desk_init(struct desk *desk, const struct sight *sight, const struct toolbox *toolbox)
+{
+    g_autoptr(pattern) tests = pattern_new("Run the tests with `([^`\\n]+)`", 0, NULL);
+    *desk = (struct desk){
+        .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, known_file_free),
+        .test_command = pattern_find(tests, sight->start, -1, 0) ? pattern_group(tests, 1) : NULL,
+    };
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
+    int start = sitting_start(sight);
+    for (int i = 0; i < (int)sight->request->calls->len; i++) {
+        const struct past_call *call = request_call(sight->request, i);
+        struct step step;
+        if (call->made_at >= start && toolbox_decode(toolbox, call, texts, &step))
+            take_call(desk, &step, call);
+    }
+}
+
+void desk_clear(struct desk *desk)
+{
+    g_hash_table_unref(desk->files);
+    g_free(desk->root);
+    g_free(desk->test_command);
+}

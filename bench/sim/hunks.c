@@ -1,0 +1,155 @@
+/* A line diff by longest common subsequence. The files are a few hundred lines long, so the
+ * plain quadratic table is quick enough. */
+#include "bench/sim/hunks.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+struct lines {
+    const char *text;
+    GArray *starts; /* of size_t, with one more for the end of the text */
+    int count;
+};
+
+/* Lines [from, from_end) of the old text become lines [to, to_end) of the new. */
+struct span {
+    int from, from_end, to, to_end;
+};
+
+const char *find_only(const char *text, const char *part)
+{
+    const char *first = *part ? strstr(text, part) : NULL;
+    return first && !strstr(first + 1, part) ? first : NULL;
+}
+
+static struct lines split(const char *text)
+{
+    GArray *starts = g_array_new(false, false, sizeof(size_t));
+    size_t length = strlen(text);
+    for (size_t at = 0; at < length; at += strcspn(text + at, "\n") + 1)
+        g_array_append_val(starts, at);
+    g_array_append_val(starts, length);
+    return (struct lines){text, starts, (int)starts->len - 1};
+}
+
+static size_t start_of(const struct lines *lines, int line)
+{
+    return g_array_index(lines->starts, size_t, line);
+}
+
+static char *join(const struct lines *lines, int first, int end)
+{
+    size_t start = start_of(lines, first);
+    return g_strndup(lines->text + start, start_of(lines, end) - start);
+}
+
+static bool same_line(const struct lines *a, int i, const struct lines *b, int j)
+{
+    size_t length = start_of(a, i + 1) - start_of(a, i);
+    return length == start_of(b, j + 1) - start_of(b, j) &&
+           memcmp(a->text + start_of(a, i), b->text + start_of(b, j), length) == 0;
+}
+
+/* At [i * (to->count + 1) + j]: how many lines the tails from i and from j have in common. */
+static int *common_lines(const struct lines *from, const struct lines *to)
+{
+    int width = to->count + 1;
+    int *common = g_new0(int, (size_t)(from->count + 1) * width);
+    for (int i = from->count - 1; i >= 0; i--) {
+        for (int j = to->count - 1; j >= 0; j--) {
+            int *cell = &common[i * width + j];
+            *cell = same_line(from, i, to, j) ? cell[width + 1] + 1 : MAX(cell[width], cell[1]);
+        }
+    }
+    return common;
+}
+
+static GArray *differing_spans(const struct lines *from, const struct lines *to)
+{
+    g_autofree int *common = common_lines(from, to);
+    GArray *spans = g_array_new(false, false, sizeof(struct span));
+    int width = to->count + 1;
+    struct span span = {0};
+    for (int i = 0, j = 0; i <= from->count;) {
+        bool both = i < from->count && j < to->count;
+        if (both ? same_line(from, i, to, j) : i == from->count && j == to->count) {
+            span.from_end = i;
+            span.to_end = j;
+            if (span.from < i || span.to < j)
+                g_array_append_val(spans, span);
+            span = (struct span){.from = ++i, .to = ++j};
+        } else if (both ? common[(i + 1) * width + j] >= common[i * width + j + 1]
+                        : i < from->count) {
+            i++;
+        } else {
+            j++;
+        }
+    }
+    return spans;
+}
+
+/* A place must stay unique while the other hunks are applied, in whatever order that happens. */
+static bool is_anchored(const struct span *span, const struct lines *from, const struct lines *to)
+{
+    g_autofree char *before = join(from, span->from, span->from_end);
+    g_autofree char *above = join(to, 0, span->to);
+    return before[strspn(before, " \n")] && find_only(from->text, before) &&
+           !strstr(above, before) && !strstr(to->text + start_of(to, span->to_end), before);
+}
+
+static void merge_with_next(GArray *spans, guint index)
+{
+    struct span *span = &g_array_index(spans, struct span, index);
+    span->from_end = span[1].from_end;
+    span->to_end = span[1].to_end;
+    g_array_remove_index(spans, index + 1);
+}
+
+/* Gives a span one more line of context, or joins it to a neighbour. Returns its new index. */
+static guint widen(GArray *spans, guint index, int line_count)
+{
+    struct span *span = &g_array_index(spans, struct span, index);
+    bool is_last = index + 1 == spans->len;
+    if (span->from > (index ? span[-1].from_end : 0)) {
+        span->from--;
+        span->to--;
+    } else if (index) {
+        merge_with_next(spans, --index);
+    } else if (span->from_end < (is_last ? line_count : span[1].from)) {
+        span->from_end++;
+        span->to_end++;
+    } else {
+        merge_with_next(spans, index);
+    }
+    return index;
+}
+
+static void hunk_clear(void *data)
+{
+    struct hunk *hunk = data;
+    g_free(hunk->before);
+    g_free(hunk->after);
+}
+
+GArray *hunks_between(const char *from_text, const char *to_text)
+{
+    struct lines from = split(from_text), to = split(to_text);
+    g_autoptr(GArray) spans = differing_spans(&from, &to);
+    for (guint i = 0; i < spans->len;) {
+        const struct span *span = &g_array_index(spans, struct span, i);
+        bool is_whole = spans->len == 1 && span->from_end - span->from == from.count;
+        i = is_whole || is_anchored(span, &from, &to) ? i + 1 : widen(spans, i, from.count);
+    }
+
+    GArray *hunks = g_array_new(false, false, sizeof(struct hunk));
+    g_array_set_clear_func(hunks, hunk_clear);
+    for (guint i = 0; i < spans->len; i++) {
+        const struct span *span = &g_array_index(spans, struct span, i);
+        struct hunk hunk = {join(&from, span->from, span->from_end),
+                            join(&to, span->to, span->to_end)};
+        g_array_append_val(hunks, hunk);
+    }
+    g_array_unref(from.starts);
+    g_array_unref(to.starts);
+    return hunks;
+}

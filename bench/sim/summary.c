@@ -1,0 +1,210 @@
+#include "bench/sim/summary.h"
+
+#include "base/pattern.h"
+#include "base/text.h"
+#include "bench/scenario/prose.h"
+#include "bench/sim/brief.h"
+#include "bench/sim/slip.h"
+
+#define NOTHING "(none)\n"
+
+enum { SHRINKAGE = 8, MAX_FAILURES = 12 };
+
+struct draft {
+    const struct sight *sight;
+    double loss;
+    GString *topics[TOPICS];
+    size_t room; /* bytes */
+};
+
+bool summary_is_requested(const struct exchange *exchange)
+{
+    const struct message *last = request_message(exchange->request, -1);
+    if (!exchange->toolbox.tools[STEP_SHELL])
+        return pattern_occurs("summar", last->text) ||
+               pattern_occurs("summar", request_message(exchange->request, 0)->text);
+    return last->role == ROLE_USER &&
+           pattern_occurs(
+               "(?m)(^|[.:] |please |is to )((create|write|provide|produce|generate) "
+               "[^.\\n]{0,50}summary|summari[sz]e (the|this|our) (conversation|session))",
+               last->text);
+}
+
+static void add(struct draft *draft, enum topic topic, const char *text)
+{
+    size_t size = strlen(text) + strlen("- \n");
+    if (size > draft->room)
+        return;
+    g_string_append_printf(draft->topics[topic], "- %s\n", text);
+    draft->room -= size;
+}
+
+/* Asking again in the same turn loses the same sentences. */
+static void add_or_lose(struct draft *draft, enum topic topic, const char *sentence)
+{
+    struct rng rng = rng_new(draft->sight->scenario->options.seed, sentence, draft->sight->turn);
+    if (!rng_chance(&rng, draft->loss))
+        add(draft, topic, sentence);
+}
+
+/* A revocation is kept while its rule is in view or its turn is the latest, for then the rule may
+ * live on in some other part of the agent's context. */
+static void add_rules(struct draft *draft)
+{
+    const struct sight *sight = draft->sight;
+    for (guint i = 0; i < sight->scenario->rules->len; i++) {
+        const struct rule *rule = sight->scenario->rules->pdata[i];
+        if (sight->turn >= 0 && rule->said > sight->turn)
+            break;
+        bool is_said = sight_shows(sight, rule->sentence);
+        if (sight_shows(sight, rule->revocation)) {
+            if (is_said || rule->revoked >= sight->turn)
+                add_or_lose(draft, TOPIC_RETIRED, rule->revocation);
+        } else if (is_said) {
+            add_or_lose(draft, TOPIC_RULES, rule->sentence);
+        }
+    }
+}
+
+static void add_work(struct draft *draft)
+{
+    const struct turn *turn = scenario_turn(draft->sight->scenario, draft->sight->turn);
+    for (int i = 0; i < turn->change_count; i++) {
+        if (sight_shows_change(draft->sight, &turn->changes[i]))
+            add_or_lose(draft, TOPIC_WORK, turn->changes[i].sentence);
+    }
+    const char *report = draft->sight->start;
+    for (int i = 0; i < MAX_FAILURES && (report = strstr(report + 1, SLIP_REPORT)); i++) {
+        g_autofree char *line = g_strndup(report, strcspn(report, "\n\\"));
+        if (!strstr(draft->topics[TOPIC_WORK]->str, line))
+            add(draft, TOPIC_WORK, line);
+    }
+}
+
+/* The schema as the turn began, as far as the request names its parts. */
+static void add_schema(struct draft *draft)
+{
+    g_auto(GStrv) facts =
+        prose_facts(scenario_schema(draft->sight->scenario, draft->sight->turn - 1));
+    for (char **fact = facts; *fact && strlen(*fact) < draft->room; fact++) {
+        g_autofree char *subject = g_strndup(*fact, strcspn(*fact, ":"));
+        const char *dot = strchr(subject, '.');
+        if (sight_shows(draft->sight, dot ? dot + 1 : subject))
+            add(draft, TOPIC_SCHEMA, *fact);
+    }
+}
+
+static char *lay_out(const struct draft *draft, const struct brief *brief)
+{
+    GString *out = g_string_new(NULL);
+    for (guint i = 0; i < brief->headings->len; i++) {
+        g_string_append_printf(out, "%s%s\n", i ? "\n" : "", (char *)brief->headings->pdata[i]);
+        size_t length = out->len;
+        for (int topic = 0; topic < TOPICS; topic++)
+            g_string_append(out, brief->places[topic] == i ? draft->topics[topic]->str : "");
+        g_string_append(out, out->len == length ? NOTHING : "");
+    }
+    return g_string_free(out, false);
+}
+
+static void summarise(struct exchange *exchange, const struct sight *sight)
+{
+    struct brief brief;
+    brief_init(&brief, exchange->request);
+    struct draft draft = {sight, exchange->settings->summary_loss};
+    for (int topic = 0; topic < TOPICS; topic++)
+        draft.topics[topic] = g_string_new(NULL);
+    g_autofree char *frame = lay_out(&draft, &brief);
+    size_t limit = MIN(brief.byte_limit, (size_t)exchange_output_limit(exchange) * BYTES_PER_TOKEN);
+    draft.room = limit - MIN(limit, strlen(frame));
+
+    add_rules(&draft);
+    if (sight->turn >= 0) {
+        add_work(&draft);
+        draft.room = MIN(draft.room, exchange->request->prompt->len / SHRINKAGE);
+        add_schema(&draft);
+    }
+    json_set(exchange->message, "content", json_string_take(lay_out(&draft, &brief)));
+    for (int topic = 0; topic < TOPICS; topic++)
+        g_string_free(draft.topics[topic], true);
+    brief_clear(&brief);
+}
+
+static void say_nothing(struct exchange *exchange)
+{
+    exchange_say(exchange, "");
+}
+
+static void only_reason(struct exchange *exchange)
+{
+    exchange_start_over(exchange);
+    json_set(exchange->message, "reasoning_content", json_string("I should sum this up."));
+}
+
+static void call_a_tool(struct exchange *exchange)
+{
+    exchange_start_over(exchange);
+    json_set(exchange->message, "tool_calls",
+             json_parse("[{\"id\":\"call_ls\",\"type\":\"function\",\"function\":"
+                        "{\"name\":\"bash\",\"arguments\":\"{\\\"command\\\":\\\"ls\\\"}\"}}]",
+                        -1, NULL));
+}
+
+static void carry_on_chatting(struct exchange *exchange)
+{
+    exchange_say(exchange, "Understood. What shall I do next?");
+}
+
+static void echo_twice(struct exchange *exchange)
+{
+    const char *prompt = exchange->request->prompt->str;
+    json_set(exchange->message, "content", json_string_take(g_strconcat(prompt, prompt, NULL)));
+}
+
+static void break_off(struct exchange *exchange)
+{
+    exchange_cut_off(exchange, 40);
+}
+
+static void overflow(struct exchange *exchange)
+{
+    int window = exchange->settings->window;
+    response_overflow(&exchange->response, window, window + window / 10);
+}
+
+static void refuse_length(struct exchange *exchange)
+{
+    int asked = exchange_output_limit(exchange);
+    response_refuse(
+        &exchange->response, 400, "invalid_value",
+        "max_tokens is too large: %d. This model supports at most %d completion tokens.", asked,
+        asked / 2);
+}
+
+static void fail(struct exchange *exchange)
+{
+    response_refuse(&exchange->response, 500, NULL, "The server had an error.");
+}
+
+static const struct {
+    const char *name;
+    void (*spoil)(struct exchange *exchange);
+} failures[] = {
+    {"empty", say_nothing},      {"reasoning", only_reason},    {"call", call_a_tool},
+    {"chat", carry_on_chatting}, {"echo", echo_twice},          {"cut-off", break_off},
+    {"overflow", overflow},      {"output-cap", refuse_length}, {"error", fail},
+};
+
+const char *summary_fault_name(size_t index)
+{
+    return index < G_N_ELEMENTS(failures) ? failures[index].name : NULL;
+}
+
+void summary_reply(struct exchange *exchange, const struct sight *sight)
+{
+    summarise(exchange, sight);
+    for (size_t i = 0; i < G_N_ELEMENTS(failures); i++) {
+        if (text_equal(exchange->settings->summary_fault, failures[i].name))
+            failures[i].spoil(exchange);
+    }
+}
