@@ -214,7 +214,10 @@ static struct scope walk_redirects(const GArray *children, struct scope scope)
             walk(child, scope);
         }
     }
-    if (parts_so_far(&scope) > first)
+    bool feeds = false;
+    for (guint i = first; i < parts_so_far(&scope); i++)
+        feeds |= script_part(scope.reader->script, i)->kind != PART_WRITE;
+    if (feeds)
         scope.input = (struct part_range){
             scope.input.first < scope.input.end ? scope.input.first : first, parts_so_far(&scope)};
     return scope;
