@@ -8,7 +8,7 @@
 enum { SETBACKS_TO_REWRITE = 2, SETBACKS_TO_USE_SHELL = 4, SETBACKS_TO_GIVE_UP = 6 };
 
 /* Small batches leave a harness room to compact between them. */
-enum { BATCH_READS = 4, BATCH_TOKENS = 3000 };
+enum { BATCH_READS = 5, BATCH_TOKENS = 3000 };
 
 struct coder {
     struct exchange *exchange;

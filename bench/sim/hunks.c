@@ -88,13 +88,22 @@ static GArray *differing_spans(const struct lines *from, const struct lines *to)
     return spans;
 }
 
-/* A place must stay unique while the other hunks are applied, in whatever order that happens. */
+/* Whether `part` occurs once in `head` up to one line followed by `tail` from another. */
+static bool is_only_in(const char *part, const struct lines *head, int head_end,
+                       const struct lines *tail, int tail_start)
+{
+    g_autofree char *text = g_strdup_printf("%.*s%s", (int)start_of(head, head_end), head->text,
+                                            tail->text + start_of(tail, tail_start));
+    return find_only(text, part);
+}
+
+/* A place must stay unique whether the hunks above it or those below are applied first. */
 static bool is_anchored(const struct span *span, const struct lines *from, const struct lines *to)
 {
     g_autofree char *before = join(from, span->from, span->from_end);
-    g_autofree char *above = join(to, 0, span->to);
     return before[strspn(before, " \n")] && find_only(from->text, before) &&
-           !strstr(above, before) && !strstr(to->text + start_of(to, span->to_end), before);
+           is_only_in(before, to, span->to, from, span->from) &&
+           is_only_in(before, from, span->from_end, to, span->to_end);
 }
 
 static void merge_with_next(GArray *spans, guint index)
