@@ -184,7 +184,9 @@ class SimServer(SimCase):
     def test_reports_the_prefix_that_it_has_seen_before_as_cached(self):
         def cached_share(*texts):
             usage = json.loads(client.post(messages=list(map(user, texts)), tools=[])[2])["usage"]
-            return round(usage["prompt_tokens_details"]["cached_tokens"] / usage["prompt_tokens"], 1)
+            return round(
+                usage["prompt_tokens_details"]["cached_tokens"] / usage["prompt_tokens"], 1
+            )
 
         client, a, b = self.client(), "a" * 20000, "b" * 20000
         shares = [cached_share(a), cached_share(a, b), cached_share(b, a), cached_share(a, b)]

@@ -101,13 +101,21 @@ STRICT = {
     "strict-max-completion-tokens": (lambda c: c.extra.update(max_completion_tokens=9), "extra_"),
     "strict-roles": (lambda c: c.messages.append(user("More")), "Unexpected role"),
     "strict-ids": (
-        lambda c: [last_reply(c)["tool_calls"][-1].update(id="x"), c.messages[-1].update(tool_call_id="x")],
+        lambda c: [
+            last_reply(c)["tool_calls"][-1].update(id="x"),
+            c.messages[-1].update(tool_call_id="x"),
+        ],
         "length of 9",
     ),
 }
 
 # How many replies a run lasts, and how many different commands it has.
-RUNS = {"loop-same-call": (30, 1), "loop-two-calls": (30, 2), "loop-polling": (6, 1), "loop-batch": (20, 20)}
+RUNS = {
+    "loop-same-call": (30, 1),
+    "loop-two-calls": (30, 2),
+    "loop-polling": (6, 1),
+    "loop-batch": (20, 20),
+}
 
 AT_THE_END = {
     "wire-calls-promised": '"finish_reason":"tool_calls"',

@@ -33,7 +33,10 @@ class SimSummary(SimCase):
 
     def test_keeps_to_the_length_allowed_and_puts_rules_first(self):
         client = self.client()
-        for request in self.request("Use at most 150 tokens."), {**self.request(), "max_tokens": 150}:
+        for request in (
+            self.request("Use at most 150 tokens."),
+            {**self.request(), "max_tokens": 150},
+        ):
             summary = client.ask(**request)["content"]
             self.assertLessEqual(len(summary), 600)
             self.assertIn(self.rule, summary)
@@ -46,11 +49,13 @@ class SimSummary(SimCase):
         self.assertIn("tool_calls", client.ask(messages=[user("A summary: " + asked["content"])]))
 
     def test_can_lose_a_share(self):
-        def kept(loss):
-            summary = self.client(summary_loss=loss).ask(**self.request())["content"]
-            return sum(sentence in summary for sentence in self.sentences(14))
-
-        self.assertEqual([kept(0), 0 < kept(0.5) < 6, kept(1)], [6, True, 0])
+        for loss in 0, 0.3, 1:
+            client, kept = self.client(summary_loss=loss), []
+            for turn in range(self.turns):
+                self.transcript = self.prompt(turn)
+                summary = client.ask(**self.request())["content"]
+                kept += [sentence in summary for sentence in self.sentences(turn)]
+            self.assertAlmostEqual(kept.count(False) / len(kept), loss, delta=0.1 * (0 < loss < 1))
 
     def test_can_fail_in_each_way(self):
         for fault, status, sign in [

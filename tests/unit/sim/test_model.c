@@ -1,6 +1,6 @@
 /* What a client of the simulated model cannot see. No command is run here. */
-#include "bench/sim/hunks.h"
 #include "bench/scenario/rng.h"
+#include "bench/sim/hunks.h"
 #include "bench/sim/model.h"
 
 #include <setjmp.h>
@@ -18,7 +18,8 @@ static struct response first_response(const char *fault, const char *stand_in, c
         json_parse("{\"messages\":[{\"role\":\"user\"}],\"tools\":[{\"function\":{\"name\":\"sh\","
                    "\"parameters\":{\"properties\":{\"command\":{}}}}}]}",
                    -1, NULL);
-    json_set(json_get(request, "messages.0"), "content", json_string(scenario_turn(task, 0)->prompt));
+    json_set(json_get(request, "messages.0"), "content",
+             json_string(scenario_turn(task, 0)->prompt));
     g_autofree char *text = json_print(request);
     struct response response = sim_model_answer(&model, text, strlen(text));
     *body = g_string_free(g_steal_pointer(&response.body), false);
@@ -71,7 +72,8 @@ static void hunks_apply_in_either_order(void **state G_GNUC_UNUSED)
         g_autoptr(GString) goal = random_text(&rng);
         g_autoptr(GArray) hunks = hunks_between(text->str, goal->str);
         for (guint i = 0; i < hunks->len; i++) {
-            struct hunk *hunk = &g_array_index(hunks, struct hunk, seed % 2 ? i : hunks->len - 1 - i);
+            struct hunk *hunk =
+                &g_array_index(hunks, struct hunk, seed % 2 ? i : hunks->len - 1 - i);
             assert_non_null(find_only(text->str, hunk->before));
             g_string_replace(text, hunk->before, hunk->after, 1);
         }
