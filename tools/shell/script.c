@@ -183,7 +183,7 @@ static void walk_file_redirect(TSNode node, struct scope scope)
             add_word(words, CHILD(children, i), scope);
     *scope.misread |= words->len > 1;
     if (syntax_is(target, "process_substitution") ||
-        (sign[1] == '&' && syntax_is(target, "number")))
+        (g_str_has_prefix(sign, ">&") && syntax_is(target, "number")))
         g_array_set_size(words, 0);
     add_part_take(*sign == '<' ? PART_READ : PART_WRITE, words, scope);
 }
