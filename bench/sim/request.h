@@ -32,7 +32,7 @@ struct request {
 
 /* Fails, in the words of a real server, unless the history is a legal conversation. */
 struct request *request_parse(const char *body, size_t length, GError **error);
-void request_free(struct request *request);
+void request_free(struct request *self);
 typedef struct request sim_request;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sim_request, request_free)
 

@@ -14,7 +14,7 @@ struct sight {
     const char *start; /* the same place in the request's prompt */
 };
 
-struct sight sight_of(const struct scenario *scenario, const struct request *request);
+struct sight sight_of(const struct scenario *task, const struct request *request);
 
 /* `text` may be NULL. */
 bool sight_shows(const struct sight *sight, const char *text);

@@ -39,9 +39,9 @@ cJSON *sim_settings_to_json(const struct sim_settings *settings);
 const char *sim_fault_name(size_t index);
 
 /* Serves one agent's session on 127.0.0.1, on threads of its own, so start it after any fork.
- * Port 0 takes a free one. `scenario` must outlive the server; `settings` is copied. */
-struct sim *sim_start(const struct scenario *scenario, const struct sim_settings *settings,
-                      int port, GError **error);
+ * Port 0 takes a free one. `task` must outlive the server; `settings` is copied. */
+struct sim *sim_start(const struct scenario *task, const struct sim_settings *settings, int port,
+                      GError **error);
 
 /* The base URL is http://127.0.0.1:PORT/v1. Any model name and any key will do. */
 int sim_port(const struct sim *sim);

@@ -204,3 +204,22 @@ class SimServer(SimCase):
             result = bench("sim", "--set", setting)
             self.assertEqual(result.returncode, 2)
             self.assertIn(cure, result.stderr)
+
+    def test_answers_requests_of_any_shape(self):
+        def places(value):
+            for key in range(len(value)) if isinstance(value, list) else value:
+                yield value, key
+                if isinstance(value[key], (list, dict)):
+                    yield from places(value[key])
+
+        sound, chance = self.client("lists", solved=0), random.Random(1)
+        sound.turn(self.prompt(1))
+        client, statuses = self.client(fault_rate=1, stall=0, slip_rate=0.5), set()
+        for _ in range(300):
+            messages = sound.messages[: chance.choice([2, 5, 5, 10, 99])]
+            body = json.loads(json.dumps({"messages": messages, "tools": TOOLS["lists"]}))
+            body.update(stream=chance.random() < 0.5, max_tokens=chance.choice([-1, 9, 20, 1e99]))
+            parent, key = chance.choice(list(places(body)))
+            parent[key] = chance.choice([None, 7, "", "{}", "[1]", [], {}, [[]], "[99999999999.1]"])
+            statuses.add(client.post(**body)[0])
+        self.assertLessEqual({200, 400}, statuses)
