@@ -1,0 +1,17 @@
+/* The session's goal and plan, for commands and front ends. Call these between turns. */
+#pragma once
+
+#include "agent/session.h"
+
+/* Replaces the goal. `verify` NULL means the session's test command, and `plan_file` may be NULL.
+ * Returns the prompt to give session_turn, for the caller to free. That turn, and any later one,
+ * goes on until the goal is met or given up. */
+char *session_set_goal(struct session *session, const char *objective, const char *verify,
+                       const char *plan_file, GError **error);
+
+/* Drops the goal and its plan. */
+void session_clear_goal(struct session *session);
+
+/* Text for people, for the caller to free; each says so if there is none. */
+char *session_describe_goal(struct session *session);
+char *session_describe_plan(struct session *session);

@@ -1,0 +1,175 @@
+#include "feedback/tests/digest.h"
+
+#include "base/text.h"
+
+enum {
+    FAILURES_ROOM = 2700,
+    REASONS_ROOM = 2200, /* of that; names alone fill the rest */
+    HEADING_ROOM = 120,  /* with the line that counts what was left out */
+    NEWS_ROOM = 130,     /* for the names of each kind */
+};
+
+static void append_count(GString *out, gint64 count, const char *what)
+{
+    if (count)
+        g_string_append_printf(out, "%s%" G_GINT64_FORMAT " %s", out->len ? ", " : "", count, what);
+}
+
+static GPtrArray *failures_with(const struct test_report *report, const struct obligations *known,
+                                enum standing standing)
+{
+    GPtrArray *failures = g_ptr_array_new();
+    for (guint i = 0; i < report->results->len; i++) {
+        struct test_result *result = report->results->pdata[i];
+        if (result->outcome == TEST_FAILED && obligations_standing(known, result->name) == standing)
+            g_ptr_array_add(failures, result);
+    }
+    return failures;
+}
+
+char *digest_summary(const struct test_report *report, const struct obligations *known)
+{
+    GString *line = g_string_new(NULL);
+    gint64 failed = test_report_count(report, TEST_FAILED);
+    if (report->timed_out)
+        g_string_append_printf(line, "timed out after %.0f s", report->seconds);
+    else if (report->status && !failed)
+        g_string_append_printf(line, "failed with exit status %d", report->status);
+    append_count(line, failed, "failed");
+    g_autoptr(GPtrArray) regressed = failures_with(report, known, STANDING_REGRESSED);
+    if (regressed->len)
+        g_string_append_printf(line, " (%u regression%s)", regressed->len,
+                               regressed->len > 1 ? "s" : "");
+    append_count(line, test_report_count(report, TEST_PASSED), "passed");
+    append_count(line, test_report_count(report, TEST_SKIPPED), "skipped");
+    if (failed && !report->status && !report->timed_out)
+        g_string_append(line, ", yet the command exits 0 and so counts as green");
+    return g_string_free(line->len ? line : g_string_append(line, "passed"), false);
+}
+
+static void append_failure(GString *out, const struct test_result *result, bool flaky)
+{
+    g_string_append_printf(out, "- %s%s", result->name, flaky ? " (flaky)" : "");
+    if (result->place)
+        g_string_append_printf(out, " at %s", result->place);
+    if (result->origin)
+        g_string_append_printf(out, ", %s", result->origin);
+    g_string_append_c(out, '\n');
+}
+
+static void append_reason(GString *out, const struct test_result *result, const GString *previous)
+{
+    if (previous && g_string_equal(previous, result->detail)) {
+        g_string_append(out, "    (as above)\n");
+        return;
+    }
+    g_auto(GStrv) lines = g_strsplit(result->detail->str, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (**line)
+            g_string_append_printf(out, "    %s\n", *line);
+}
+
+static void append_failures(GString *out, const char *heading, const GPtrArray *failures,
+                            const struct obligations *known)
+{
+    if (failures->len)
+        g_string_append_printf(out, "%s:\n", heading);
+    const GString *previous = NULL;
+    for (guint i = 0; i < failures->len; i++) {
+        const struct test_result *result = failures->pdata[i];
+        size_t start = out->len;
+        append_failure(out, result, g_hash_table_contains(known->flaky, result->name));
+        if (out->len > FAILURES_ROOM - 3 * HEADING_ROOM) {
+            g_string_append_printf(g_string_truncate(out, start), "- and %u more\n",
+                                   failures->len - i);
+            return;
+        }
+        start = out->len;
+        if (result->detail)
+            append_reason(out, result, previous);
+        if (out->len > REASONS_ROOM)
+            g_string_truncate(out, start);
+        previous = out->len > start ? result->detail : NULL;
+    }
+}
+
+static bool explains_itself(const struct test_report *report)
+{
+    bool explained = false;
+    for (guint i = 0; i < report->results->len; i++) {
+        const struct test_result *result = report->results->pdata[i];
+        if (!result->detail && test_name_is_broken(result->name))
+            return false;
+        explained |= result->outcome == TEST_FAILED && result->detail;
+    }
+    return explained && !report->timed_out;
+}
+
+char *digest_failures(const struct test_report *report, const struct obligations *known,
+                      const char *root)
+{
+    static const struct {
+        enum standing standing;
+        const char *heading;
+    } groups[] = {
+        {STANDING_REGRESSED, "Regressions (these passed before)"},
+        {STANDING_FAILING, "Failing"},
+        {STANDING_INHERITED, "Failing since before the first change"},
+    };
+    GString *out = g_string_new(NULL);
+    if (!report->status && !report->timed_out)
+        return g_string_free(out, false);
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        g_autoptr(GPtrArray) failures = failures_with(report, known, groups[i].standing);
+        append_failures(out, groups[i].heading, failures, known);
+    }
+    if (!out->len && known->ever_green)
+        g_string_append(out, "This command passed before.\n");
+    if (!explains_itself(report) && !text_is_blank(report->output)) {
+        size_t room =
+            FAILURES_ROOM - HEADING_ROOM - MIN(out->len, FAILURES_ROOM - 2 * HEADING_ROOM);
+        g_autofree char *output = text_clip(report->output, room);
+        g_string_append_printf(out, "Output:\n%s\n", g_strchomp(output));
+    }
+    g_autofree char *prefix = g_strconcat(root, "/", NULL);
+    g_string_replace(out, prefix, "", 0);
+    return g_string_free(out, false);
+}
+
+void digest_names(GString *out, const char *heading, const GPtrArray *names, size_t room)
+{
+    if (!names->len)
+        return;
+    g_string_append_printf(out, "%s: ", heading);
+    size_t end = out->len + room;
+    guint shown = 0;
+    for (; shown < names->len; shown++) {
+        const char *name = names->pdata[shown];
+        size_t length = strlen(name);
+        if (shown && out->len + length > end)
+            break;
+        if (length > room) /* the end of a name says most */
+            name += text_floor(name, length - room);
+        g_string_append_printf(out, "%s%s%s", shown ? ", " : "", length > room ? "…" : "", name);
+    }
+    if (shown < names->len)
+        g_string_append_printf(out, " and %u more", names->len - shown);
+    g_string_append_c(out, '\n');
+}
+
+char *digest_news(const struct obligations *known, enum news last)
+{
+    static const char *const headings[] = {
+        [NEWS_VANISHED] = "No longer run (removed, renamed or skipped)",
+        [NEWS_SKIPPED] = "Now skipped",
+        [NEWS_FLAKY] = "Flaky (both passed and failed on the same files)",
+        [NEWS_FIXED] = "Fixed",
+    };
+    GString *out = g_string_new(NULL);
+    if (known->missing)
+        g_string_append_printf(out, "Fewer tests run than before: %" G_GINT64_FORMAT " missing\n",
+                               known->missing);
+    for (enum news kind = 0; kind <= last; kind++)
+        digest_names(out, headings[kind], known->news[kind], NEWS_ROOM);
+    return g_string_free(out, false);
+}

@@ -1,0 +1,246 @@
+#include "feedback/tests/obligations.h"
+
+#include "base/text.h"
+
+enum { RELAPSES_IN_A_LOOP = 3 };
+
+static const char *const standing_names[] = {"unknown", "passing",   "regressed",
+                                             "failing", "inherited", "dropped"};
+
+/* One run being judged. */
+struct judging {
+    struct obligations *self;
+    const struct test_report *report;
+    enum run_kind kind;
+    cJSON *changes;
+    gint64 ran, lost;
+    bool has_broken, has_failures, has_new_failures;
+};
+
+static GHashTable *names_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+struct obligations *obligations_new(void)
+{
+    struct obligations *self = g_new0(struct obligations, 1);
+    self->standings = names_new();
+    self->flaky = names_new();
+    self->relapses = names_new();
+    for (int i = 0; i < NEWS_KINDS; i++)
+        self->news[i] = g_ptr_array_new_with_free_func(g_free);
+    return self;
+}
+
+void obligations_free(struct obligations *self)
+{
+    if (!self)
+        return;
+    g_hash_table_unref(self->standings);
+    g_hash_table_unref(self->flaky);
+    g_hash_table_unref(self->relapses);
+    for (int i = 0; i < NEWS_KINDS; i++)
+        g_ptr_array_unref(self->news[i]);
+    g_free(self->looping);
+    g_free(self);
+}
+
+enum standing obligations_standing(const struct obligations *self, const char *name)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(self->standings, name));
+}
+
+static bool is_red(enum standing standing)
+{
+    return standing == STANDING_REGRESSED || standing == STANDING_FAILING ||
+           standing == STANDING_INHERITED;
+}
+
+static void list_under(struct judging *run, const char *heading, const char *name)
+{
+    cJSON *names = json_member(run->changes, heading);
+    json_append(names ? names : json_set(run->changes, heading, json_array(NULL)),
+                json_string(name));
+}
+
+/* Takes effect when the record is replayed, so the table holds still during a run. */
+static void change(struct judging *run, const char *name, enum standing standing)
+{
+    if (obligations_standing(run->self, name) != standing)
+        list_under(run, standing_names[standing], name);
+}
+
+static void tell(struct judging *run, enum news kind, const char *name)
+{
+    if (run->kind == RUN_RESTORED)
+        return;
+    g_ptr_array_add(run->self->news[kind], g_strdup(name));
+    if (kind == NEWS_FLAKY && !g_hash_table_contains(run->self->flaky, name))
+        list_under(run, "flaky", name);
+}
+
+static void count_relapse(struct obligations *self, const char *name)
+{
+    int count = GPOINTER_TO_INT(g_hash_table_lookup(self->relapses, name)) + 1;
+    g_hash_table_insert(self->relapses, g_strdup(name), GINT_TO_POINTER(count));
+    if (count >= RELAPSES_IN_A_LOOP && !self->looping && !g_hash_table_contains(self->flaky, name))
+        self->looping = g_strdup(name);
+}
+
+static void judge_pass(struct judging *run, const char *name)
+{
+    if (is_red(obligations_standing(run->self, name)))
+        tell(run, run->kind == RUN_AGAIN ? NEWS_FLAKY : NEWS_FIXED, name);
+    change(run, name, STANDING_PASSING);
+}
+
+static void judge_failure(struct judging *run, const char *name)
+{
+    enum standing standing = obligations_standing(run->self, name);
+    if (standing == STANDING_PASSING && run->kind == RUN_AGAIN)
+        tell(run, NEWS_FLAKY, name);
+    else if (standing == STANDING_PASSING)
+        count_relapse(run->self, name);
+
+    if (standing == STANDING_UNKNOWN)
+        standing = run->self->runs ? STANDING_FAILING : STANDING_INHERITED;
+    else if (!is_red(standing))
+        standing = STANDING_REGRESSED;
+    change(run, name, standing);
+    run->self->broke |= standing == STANDING_REGRESSED ||
+                        (standing == STANDING_FAILING && run->report->hides_passes);
+    run->has_failures = true;
+    run->has_new_failures |= standing != STANDING_INHERITED;
+    run->has_broken |= test_name_is_broken(name);
+}
+
+static void judge_loss(struct judging *run, const char *name, enum news kind)
+{
+    enum standing standing = obligations_standing(run->self, name);
+    if (standing == STANDING_UNKNOWN || standing == STANDING_DROPPED)
+        return;
+    tell(run, kind, name);
+    run->lost++;
+    bool passed_once = standing == STANDING_PASSING || standing == STANDING_REGRESSED;
+    change(run, name, passed_once ? STANDING_DROPPED : STANDING_UNKNOWN);
+}
+
+/* A red run may have stopped early, so only one that is `whole` shows that a test is gone. */
+static void judge_absence(struct judging *run, const char *name, bool whole)
+{
+    bool was_red = is_red(obligations_standing(run->self, name));
+    if (test_name_is_broken(name))
+        change(run, name, STANDING_UNKNOWN);
+    else if (run->report->hides_passes && was_red && !run->has_broken && !run->report->timed_out)
+        judge_pass(run, name);
+    else if (!run->report->hides_passes && whole)
+        judge_loss(run, name, NEWS_VANISHED);
+}
+
+static void judge_results(struct judging *run)
+{
+    for (guint i = 0; i < run->report->results->len; i++) {
+        const struct test_result *result = run->report->results->pdata[i];
+        if (result->outcome == TEST_PASSED)
+            judge_pass(run, result->name);
+        else if (result->outcome == TEST_SKIPPED)
+            judge_loss(run, result->name, NEWS_SKIPPED);
+        else
+            judge_failure(run, result->name);
+        run->ran += result->outcome != TEST_SKIPPED && !test_name_is_broken(result->name);
+    }
+}
+
+/* Where passes have no names, their number is all that shows a loss. */
+static gint64 judge_count(struct judging *run, bool whole)
+{
+    if (run->report->hides_passes && !run->report->unnamed_passes)
+        return 0;
+    gint64 expected = run->self->expected - run->lost;
+    if (whole && run->kind != RUN_RESTORED)
+        run->self->missing += MAX(expected - run->ran, 0);
+    return whole ? run->ran : MAX(expected, run->ran);
+}
+
+cJSON *obligations_judge(struct obligations *self, const struct test_report *report,
+                         enum run_kind kind)
+{
+    struct judging run = {self, report, kind, json_object(NULL), report->unnamed_passes};
+    bool green = report->status == 0 && !report->timed_out;
+    self->broke = false;
+    judge_results(&run);
+    bool unexplained = !green && (!run.has_failures || report->timed_out);
+    bool was_unexplained = !self->ever_green && !g_hash_table_size(self->standings);
+    self->broke = !green && (self->broke || (unexplained && self->ever_green));
+    self->only_inherited = !green && !run.has_new_failures && (!unexplained || was_unexplained);
+
+    GHashTableIter known;
+    g_hash_table_iter_init(&known, self->standings);
+    for (void *name; g_hash_table_iter_next(&known, &name, NULL);)
+        if (!g_hash_table_contains(report->by_name, name))
+            judge_absence(&run, name, green || self->only_inherited);
+
+    gint64 expected = judge_count(&run, green || self->only_inherited);
+    cJSON *record = json_object("passed", json_bool(green), "expected", json_number(expected),
+                                "changes", run.changes, NULL);
+    if (!json_first(run.changes))
+        json_set(record, "changes", NULL);
+    obligations_replay(self, record);
+    return record;
+}
+
+void obligations_replay(struct obligations *self, const cJSON *record)
+{
+    const cJSON *changes = json_get(record, "changes");
+    for (int standing = 0; standing < (int)G_N_ELEMENTS(standing_names); standing++) {
+        json_foreach (name, json_member(changes, standing_names[standing])) {
+            if (cJSON_IsString(name) && standing == STANDING_UNKNOWN)
+                g_hash_table_remove(self->standings, name->valuestring);
+            else if (cJSON_IsString(name))
+                g_hash_table_insert(self->standings, g_strdup(name->valuestring),
+                                    GINT_TO_POINTER(standing));
+        }
+    }
+    json_foreach (name, json_member(changes, "flaky"))
+        if (cJSON_IsString(name))
+            g_hash_table_add(self->flaky, g_strdup(name->valuestring));
+    self->ever_green |= json_get_bool(record, "passed");
+    self->expected = json_get_int(record, "expected", 0);
+    self->runs++;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *obligations_list(const struct obligations *self, enum standing standing)
+{
+    GPtrArray *names = g_ptr_array_new();
+    GHashTableIter known;
+    g_hash_table_iter_init(&known, self->standings);
+    for (void *name, *value; g_hash_table_iter_next(&known, &name, &value);)
+        if (GPOINTER_TO_INT(value) == (int)standing)
+            g_ptr_array_add(names, name);
+    g_ptr_array_sort(names, by_name);
+    return names;
+}
+
+bool obligations_lost(const struct obligations *self)
+{
+    return self->missing || self->news[NEWS_VANISHED]->len || self->news[NEWS_SKIPPED]->len;
+}
+
+void obligations_forget_news(struct obligations *self)
+{
+    for (int i = 0; i < NEWS_KINDS; i++)
+        g_ptr_array_set_size(self->news[i], 0);
+    self->missing = 0;
+}
+
+void obligations_forget_relapses(struct obligations *self)
+{
+    g_hash_table_remove_all(self->relapses);
+    g_clear_pointer(&self->looping, g_free);
+}
