@@ -1,0 +1,37 @@
+#include "base/file.h"
+#include "feedback/tests/detect.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+/* Each file is added to the same project, and outranks those before it. */
+static void the_likeliest_command_wins(void **state G_GNUC_UNUSED)
+{
+    static const char *const steps[][3] = {
+        {"package.json", "{\"scripts\": {\"test\": \"echo \\\"Error: no test specified\"}}",
+         "none"},
+        {"Makefile", "test := no\nall:\n", "none"},
+        {"pyproject.toml", "[tool.pytest.ini_options]\n", "python3 -m pytest"},
+        {"uv.lock", "", "uv run pytest"},
+        {"go.mod", "module shop\n", "go test -v ./..."},
+        {"package.json", "{\"scripts\": {\"test\": \"jest\"}}", "npm test"},
+        {"yarn.lock", "", "yarn test"},
+        {"Makefile", "all:\r\ntest: all\r\n", "make test"},
+    };
+    g_autofree char *project = g_dir_make_tmp(NULL, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        g_autofree char *path = g_build_filename(project, steps[i][0], NULL);
+        assert_true(file_write(path, steps[i][1], -1, 0644, NULL));
+        const char *command = test_command_detect(project);
+        assert_string_equal(command ? command : "none", steps[i][2]);
+    }
+    file_remove_tree(project);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_likeliest_command_wins)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
