@@ -142,12 +142,11 @@ static int whole_number(const char *literal)
     return number;
 }
 
-/* Whether a threshold and the value just past it both lie in the field's range, after `shift`. */
+/* Whether the values on both sides of a threshold lie in the field's range, after `shift`. */
 static bool has_room(const struct field *field, const struct condition *condition, int shift)
 {
     int edge = whole_number(condition->literal) + shift;
-    return field_in_bounds(field, edge) &&
-           field_in_bounds(field, condition->comparison == AT_LEAST ? edge - 1 : edge + 1);
+    return field_in_bounds(field, edge - 1) && field_in_bounds(field, edge + 1);
 }
 
 static const char *condition_fault(const struct entity *entity, const struct condition *condition)
@@ -165,7 +164,7 @@ static const char *condition_fault(const struct entity *entity, const struct con
     bool whole = whole_number(condition->literal) || text_equal(condition->literal, "0");
     return field_is_numeric(field) && whole && has_room(field, condition, 0)
                ? NULL
-               : "a threshold must be a whole number that some values meet and some do not";
+               : "a threshold must be a whole number strictly inside its field's range";
 }
 
 static const char *effect_fault(const struct entity *entity, const struct action *action,

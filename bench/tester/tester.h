@@ -41,11 +41,17 @@ struct verdict {
 
 /* `url` is such as http://127.0.0.1:8000. A server that hangs, crashes, floods or answers junk
  * gets a verdict that says so, within a bounded time. */
-struct verdict *tester_run(const struct scenario *scenario, int turn, const char *url);
+struct verdict *tester_run(const struct scenario *source, int turn, const char *url);
+
+/* The same, with another limit on the seconds that one answer may take. */
+enum { TESTER_PATIENCE = 10 };
+struct verdict *tester_run_within(const struct scenario *source, int turn, const char *url,
+                                  double seconds);
 
 /* The verdict on a server that never listened: why not, and what it printed (or NULL). */
 struct verdict *verdict_not_started(const char *trouble, const char *output);
 
+struct verdict *verdict_new(void);
 void verdict_free(struct verdict *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(verdict, verdict_free)
 
@@ -58,7 +64,7 @@ bool feedback_level_parse(const char *name, enum feedback_level *level, GError *
 /* What the agent is told. Above the minimal level each failed test has a line "FAIL NAME". */
 char *verdict_feedback(const struct verdict *self, enum feedback_level level);
 
-/* {"passed", "total", "failed", "cause", "causes": {cause: count},
+/* {"passed", "total", "failed", "requests", "cause", "causes": {cause: count},
  *  "failures": [{"name", "cause", "request", "expected", "got"}]} */
 cJSON *verdict_to_json(const struct verdict *self);
 

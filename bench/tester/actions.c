@@ -1,0 +1,194 @@
+/* The tests of an action. One record is put in a state in which the action succeeds, and then
+ * each field that matters is varied in turn, with the outcome worked out from the schema. */
+#include "bench/tester/history.h"
+#include "bench/tester/table.h"
+#include "bench/tester/values.h"
+
+struct attempt {
+    struct exam *exam;
+    struct table *table;
+    const struct action *action;
+    cJSON *record;
+    cJSON *ready; /* the values with which the action succeeds and all its effects show */
+};
+
+/* The record after the action, or NULL if it must be refused. */
+static cJSON *outcome(const struct attempt *attempt)
+{
+    const struct action *action = attempt->action;
+    for (int i = 0; i < action->guard_count; i++)
+        if (!condition_holds(&action->guards[i],
+                             json_member(attempt->record, action->guards[i].field)))
+            return NULL;
+    g_autoptr(cJSON) after = json_copy(attempt->record);
+    for (int i = 0; i < action->effect_count; i++) {
+        const struct effect *effect = &action->effects[i];
+        double before = json_get_number(after, effect->field, 0);
+        cJSON *value = json_set(after, effect->field, cJSON_Parse(effect->literal));
+        if (effect->operation != EFFECT_ADD)
+            continue;
+        cJSON_SetNumberHelper(value, before + value->valuedouble);
+        if (!field_in_bounds(entity_field(attempt->table->entity, effect->field),
+                             value->valuedouble))
+            return NULL;
+    }
+    return g_steal_pointer(&after);
+}
+
+static struct check about(const struct attempt *attempt, enum topic topic)
+{
+    return (struct check){attempt->table->entity->name, attempt->action->name, topic};
+}
+
+static int act(const struct attempt *attempt, int id)
+{
+    return exam_ask(attempt->exam, "POST", &(cJSON){.type = cJSON_Object}, "/%s/%d/%s",
+                    attempt->table->entity->plural, id, attempt->action->name);
+}
+
+/* False if going on is pointless. */
+static bool try_state(const struct attempt *attempt, const char *field, const cJSON *value)
+{
+    struct exam *exam = attempt->exam;
+    g_autoptr(cJSON) state = json_copy(attempt->ready);
+    if (field)
+        json_set(state, field, json_copy(value));
+    if (!table_update_take(exam, attempt->table, about(attempt, TOPIC_EFFECTS), attempt->record,
+                           json_copy(state)))
+        return false;
+    g_autoptr(cJSON) after = outcome(attempt);
+    int status = act(attempt, record_id(attempt->record));
+    int wanted = after ? 200 : attempt->action->refusal;
+    bool refused = status / 100 == 4;
+    table_adopt_update(exam, attempt->record);
+    if (!EXPECT(exam, about(attempt, TOPIC_EXISTS), status != 404 && status != 405, "%d", wanted))
+        return false;
+
+    enum topic topic = refused != !after ? TOPIC_GUARDS : after ? TOPIC_EFFECTS : TOPIC_REFUSAL;
+    if (topic != TOPIC_GUARDS)
+        exam_pass(exam, about(attempt, TOPIC_GUARDS));
+    bool right =
+        status == wanted && (!after || table_agrees(exam, attempt->table, after, exam->reply.json));
+    return EXPECT(exam, about(attempt, topic), right, "for a record with %s: %d %s",
+                  exam_show(exam, state), wanted, after ? exam_show(exam, after) : "");
+}
+
+static bool try_cases(const struct attempt *attempt, const struct condition *condition,
+                      const struct field *field)
+{
+    if (!field || !table_can_use(attempt->table, field->name))
+        return true;
+    g_autoptr(cJSON) cases = condition_cases(condition, field);
+    json_foreach (value, cases)
+        if (!cJSON_Compare(value, json_member(attempt->ready, field->name), true) &&
+            !try_state(attempt, field->name, value))
+            return false;
+    return true;
+}
+
+/* The last value from which a counter may step, as a condition. NULL if it may step forever. */
+static const struct condition *room_for(struct exam *exam, const struct effect *effect,
+                                        const struct field *field, struct condition *room)
+{
+    int step = (int)g_ascii_strtod(effect->literal, NULL);
+    struct bound limit = step > 0 ? field->max : field->min;
+    if (effect->operation != EFFECT_ADD || !limit.set)
+        return NULL;
+    g_autoptr(cJSON) edge = json_number(limit.value - step);
+    *room = (struct condition){field->name, step > 0 ? AT_MOST : AT_LEAST, exam_show(exam, edge)};
+    return room;
+}
+
+/* A value that meets `condition`, and if it can, one that the action's effect would change. */
+static cJSON *value_meeting(const struct action *action, const struct condition *condition,
+                            const struct field *field)
+{
+    const struct effect *effect = action_effect(action, field->name);
+    bool sets = effect && effect->operation == EFFECT_SET;
+    g_autoptr(cJSON) target = sets ? cJSON_Parse(effect->literal) : NULL;
+    g_autoptr(cJSON) cases = condition_cases(condition, field);
+    json_foreach (value, cases)
+        if (condition_holds(condition, value) && !cJSON_Compare(value, target, true))
+            return json_copy(value);
+    return NULL;
+}
+
+static cJSON *ready_state(const struct attempt *attempt)
+{
+    const struct action *action = attempt->action;
+    const struct entity *entity = attempt->table->entity;
+    cJSON *state = cJSON_CreateObject();
+    for (int i = 0; i < action->effect_count; i++) {
+        const struct effect *effect = &action->effects[i];
+        const struct field *field = entity_field(entity, effect->field);
+        struct condition wish = {field->name, IS_NOT, effect->literal};
+        bool free =
+            effect->operation == EFFECT_ADD && !room_for(attempt->exam, effect, field, &wish);
+        json_set(state, field->name,
+                 free ? value_typical(attempt->exam, attempt->table, field)
+                      : value_meeting(action, &wish, field));
+    }
+    for (const struct condition *guard = action->guards;
+         guard < action->guards + action->guard_count; guard++)
+        json_set(state, guard->field,
+                 value_meeting(action, guard, entity_field(entity, guard->field)));
+    return state;
+}
+
+static bool try_limits(const struct attempt *attempt)
+{
+    const struct action *action = attempt->action;
+    const struct entity *entity = attempt->table->entity;
+    bool going = true;
+    for (int i = 0; going && i < action->guard_count; i++)
+        going =
+            try_cases(attempt, &action->guards[i], entity_field(entity, action->guards[i].field));
+    for (int i = 0; going && i < action->effect_count; i++) {
+        const struct field *field = entity_field(entity, action->effects[i].field);
+        struct condition room;
+        if (room_for(attempt->exam, &action->effects[i], field, &room))
+            going = try_cases(attempt, &room, field);
+    }
+    return going;
+}
+
+/* A guard or an effect that this turn took away shows only in some states. */
+static bool try_former_parts(const struct attempt *attempt)
+{
+    const struct action *action = attempt->action;
+    const struct entity *entity = attempt->table->entity;
+    const struct action *old = entity_action(history_entity(attempt->exam, entity), action->name);
+    bool going = true;
+    for (int i = 0; going && old && i < old->guard_count; i++) {
+        const struct field *field = history_successor(attempt->exam, entity, old->guards[i].field);
+        if (field && !action_guard(action, field->name))
+            going = try_cases(attempt, &old->guards[i], field);
+    }
+    for (int i = 0; going && old && i < old->effect_count; i++) {
+        const struct field *field = history_successor(attempt->exam, entity, old->effects[i].field);
+        if (field && !action_effect(action, field->name) && !field_is_numeric(field))
+            going = try_cases(attempt, NULL, field);
+    }
+    return going;
+}
+
+void examine_action(struct exam *exam, struct table *table, const struct action *action)
+{
+    struct attempt attempt = {exam, table, action};
+    g_autoptr(cJSON) ready = attempt.ready = ready_state(&attempt);
+    json_foreach (value, ready)
+        if (!table_can_use(table, value->string))
+            return;
+    attempt.record = table_create_take(exam, table, about(&attempt, TOPIC_EFFECTS),
+                                       table_full_body(exam, table));
+    if (!attempt.record)
+        return;
+    if (try_state(&attempt, NULL, NULL) && try_limits(&attempt) && try_former_parts(&attempt)) {
+        act(&attempt, UNKNOWN_ID);
+        exam_expect_status(exam, about(&attempt, TOPIC_NOT_FOUND), 404);
+        exam_ask(exam, "GET", NULL, "/%s/%d", table->entity->plural, record_id(attempt.record));
+        table_expect_record(exam, table, about(&attempt, TOPIC_EFFECTS), attempt.record);
+    }
+    table_delete(exam, table, (struct check){table->entity->name, NULL, TOPIC_DELETE},
+                 attempt.record);
+}

@@ -1,0 +1,121 @@
+#include "bench/tester/history.h"
+
+#include "base/text.h"
+
+static bool removes(enum change_kind kind)
+{
+    return kind == CHANGE_DELETE_ENTITY || kind == CHANGE_RENAME_ENTITY ||
+           kind == CHANGE_DELETE_FIELD || kind == CHANGE_RENAME_FIELD ||
+           kind == CHANGE_REMOVE_RELATIONSHIP || kind == CHANGE_REMOVE_ACTION ||
+           kind == CHANGE_REMOVE_METRIC;
+}
+
+static void bury(GArray *ghosts, const struct change *change, const struct schema *before)
+{
+    for (guint i = ghosts->len; i--;) {
+        struct ghost *old = &g_array_index(ghosts, struct ghost, i);
+        if (!text_equal(old->entity, change->entity))
+            continue;
+        if (old->member && change->kind == CHANGE_RENAME_ENTITY)
+            old->entity = change->new_name;
+        else if (!change->member || text_equal(old->member, change->member))
+            g_array_remove_index(ghosts, i);
+    }
+    struct ghost ghost = {change->entity, change->member, schema_entity(before, change->entity)};
+    if (ghost.was)
+        g_array_append_val(ghosts, ghost);
+}
+
+static bool lives_again(const struct ghost *ghost, const struct schema *schema)
+{
+    if (ghost->member)
+        return entity_has_member(schema_entity(schema, ghost->entity), ghost->member);
+    for (int i = 0; i < schema->entity_count; i++)
+        if (text_equal(schema->entities[i].plural, ghost->was->plural))
+            return true;
+    return false;
+}
+
+GArray *history_ghosts(const struct scenario *source, int turn)
+{
+    GArray *ghosts = g_array_new(false, false, sizeof(struct ghost));
+    for (int number = 1; number <= turn; number++) {
+        const struct turn *past = scenario_turn(source, number);
+        for (int i = 0; i < past->change_count; i++)
+            if (removes(past->changes[i].kind))
+                bury(ghosts, &past->changes[i], scenario_schema(source, number - 1));
+    }
+    for (guint i = ghosts->len; i--;)
+        if (lives_again(&g_array_index(ghosts, struct ghost, i), scenario_schema(source, turn)))
+            g_array_remove_index(ghosts, i);
+    return ghosts;
+}
+
+/* Whether a member has to follow the new name that `change` gives to something else. */
+static bool follows(const struct entity *entity, const char *member, const struct change *change)
+{
+    const char *name = change->new_name;
+    const struct field *field = entity_field(entity, member);
+    const struct action *action = entity_action(entity, member);
+    const struct metric *metric = entity_metric(entity, member);
+    if (!name || !change->member)
+        return name && field && text_equal(field->target, name);
+    if (metric && text_equal(metric->group_by, name))
+        return true;
+    return entity && text_equal(entity->name, change->entity) &&
+           (action_guard(action, name) || action_effect(action, name) ||
+            (metric && (text_equal(metric->field, name) || text_equal(metric->via, name) ||
+                        text_equal(metric->filter.field, name))));
+}
+
+static bool is_about(const struct change *change, const char *entity, const char *member)
+{
+    if (!change->member)
+        return text_equal(change->entity, entity) || text_equal(change->new_name, entity);
+    return member && text_equal(change->entity, entity) &&
+           (text_equal(change->member, member) || text_equal(change->new_name, member));
+}
+
+const struct change *history_change(const struct exam *exam, const char *entity, const char *member)
+{
+    const struct turn *turn = scenario_turn(exam->scenario, exam->turn);
+    for (int i = turn->change_count; entity && i--;)
+        if (is_about(&turn->changes[i], entity, member))
+            return &turn->changes[i];
+    for (int i = turn->change_count; i--;)
+        if (follows(schema_entity(exam->schema, entity), member, &turn->changes[i]))
+            return &turn->changes[i];
+    return exam->turn ? NULL : turn->changes;
+}
+
+unsigned history_rules(const struct exam *exam, const struct change *change, const char *member)
+{
+    unsigned kinds = 0;
+    for (guint i = 0; i < exam->scenario->rules->len; i++) {
+        const struct rule *rule = exam->scenario->rules->pdata[i];
+        bool heeds = change_heeds(change, rule->kind);
+        for (int j = 0; j < change->field_count; j++)
+            if (text_equal(change->fields[j].name, member))
+                heeds = rule_binds_field(rule->kind, &change->fields[j]);
+        if (heeds && rule->said <= exam->turn)
+            kinds |= 1U << rule->kind;
+    }
+    return kinds;
+}
+
+const struct entity *history_entity(const struct exam *exam, const struct entity *entity)
+{
+    return schema_entity(scenario_schema(exam->scenario, exam->turn - 1), entity->name);
+}
+
+const struct field *history_successor(const struct exam *exam, const struct entity *entity,
+                                      const char *old_name)
+{
+    const struct field *old = entity_field(history_entity(exam, entity), old_name);
+    if (!old)
+        return NULL;
+    const struct change *change = history_change(exam, entity->name, old_name);
+    bool renamed = change && change->kind == CHANGE_RENAME_FIELD;
+    const struct field *now = entity_field(entity, renamed ? change->new_name : old_name);
+    return now && now->type == old->type ? now : NULL;
+}

@@ -1,0 +1,28 @@
+/* What the turns so far add to the schema: what is gone, and what has just changed. */
+#pragma once
+
+#include "bench/tester/exam.h"
+
+/* Something that was removed or renamed, and whose name is not in use again. */
+struct ghost {
+    const char *entity; /* as it is called now, if the ghost is a member */
+    const char *member;
+    const struct entity *was; /* the entity just before */
+};
+
+GArray *history_ghosts(const struct scenario *source, int turn);
+
+/* The change of this turn that is about a member, its entity, or a field that it uses; or NULL. */
+const struct change *history_change(const struct exam *exam, const char *entity,
+                                    const char *member);
+
+/* A bit for each kind of rule, live or withdrawn, that could bear on what `change` says of a
+ * member. */
+unsigned history_rules(const struct exam *exam, const struct change *change, const char *member);
+
+/* The entity as it was a turn ago, if it had the same name. */
+const struct entity *history_entity(const struct exam *exam, const struct entity *entity);
+
+/* What has become of a field of a turn ago, if it is still there and of the same type. */
+const struct field *history_successor(const struct exam *exam, const struct entity *entity,
+                                      const char *old_name);
