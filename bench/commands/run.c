@@ -1,0 +1,31 @@
+#include "bench/command.h"
+#include "bench/runner/slurm.h"
+
+static int run(const struct command *self, int argc, char **argv)
+{
+    gboolean slurm = false;
+    const GOptionEntry options[] = {
+        {"slurm", 0, 0, G_OPTION_ARG_NONE, &slurm, "Submit the runs as a Slurm job array"},
+        {0},
+    };
+    g_autoptr(study) plan = study_parse(self, options, NULL, argc, argv);
+    if (!plan)
+        return EXIT_USAGE;
+    return slurm ? slurm_submit(plan, argv) : study_run(plan);
+}
+
+const struct command bench_command_run = {
+    .name = "run",
+    .arguments = "--model sim|NAME --out DIR [-- AGENT-ARGUMENT...]",
+    .summary = "Measure how many turns an agent survives",
+    .details =
+        "Examples:\n"
+        "  stamina-bench run --model sim --seeds 1-3 --turns 10 --out results\n"
+        "  stamina-bench run --model qwen3 --base-url http://localhost:8000/v1 --out real\n"
+        "  stamina-bench run --model sim --context-window 32000 --seeds 1-20 --out ab \\\n"
+        "      --arm schema --arm 'mask -- --compaction mask'\n\n"
+        "The same command again picks up where an interrupted one stopped.\n"
+        "Exit status: 0 every run has its score, 2 usage or set-up, 3 the model service was\n"
+        "unavailable, 4 the token cap was reached, 130 interrupted.",
+    .run = run,
+};

@@ -1,0 +1,35 @@
+/* A program that runs in a sandbox while the driver does other things. */
+#pragma once
+
+#include "base/excerpt.h"
+#include "bench/runner/sandbox.h"
+
+#include <stdatomic.h>
+
+struct child {
+    GPid pid;
+    int exit_fd; /* readable once it has exited */
+
+    /* Set by child_end. They take in the processes that it started. */
+    int status;
+    double cpu_seconds;
+    long memory_kb; /* of the largest */
+    char *output;   /* both streams, head and tail; the caller's to free */
+
+    bool isolated;
+    int output_fd;
+    GThread *reader;
+    struct excerpt excerpt;
+    atomic_bool ending;
+};
+
+/* `input` may be NULL. `child` must stay where it is until child_end. */
+bool child_start(struct child *child, const struct sandbox *box, const char *const *argv,
+                 char **environment, const char *input, GError **error);
+
+/* Kills what is left of it, and waits until that is gone. */
+void child_end(struct child *child);
+
+/* With no namespace to end them, processes that left a child's group outlive it. They have become
+ * our children: this kills those. Call it only when no child is meant to be running. */
+void child_end_strays(void);

@@ -1,0 +1,40 @@
+/* The state of the process that drives a run (see run.h), and its parts. */
+#pragma once
+
+#include "bench/runner/player.h"
+#include "bench/runner/record.h"
+#include "bench/runner/run.h"
+#include "bench/runner/task.h"
+
+#define TEST_COMMAND "run-tests"
+
+struct driver {
+    const struct assignment *assignment;
+    const struct arm *arm;
+    const struct scenario *task;
+    int link; /* to the gateway */
+    const char *agent_key;
+
+    struct player *player;
+    int test_listener; /* what TEST_COMMAND connects to; -1 while tests are hidden */
+    int record;
+    struct standing standing;
+};
+
+/* Puts TEST_COMMAND on the agent's PATH. */
+bool driver_offer_tests(struct driver *driver, GError **error);
+
+/* launch.c: gives the agent `prompt` and sees it to its end, resuming it after a crash. Adds
+ * "agent" and "traffic" to `attempt`. `again` says that it may have had this prompt before. */
+bool launch_attempt(struct driver *driver, const char *prompt, bool again, cJSON *attempt,
+                    GError **error);
+
+/* Why the run should pause, or OUTCOME_SCORED if it should go on. */
+enum outcome driver_pause(const struct driver *driver);
+
+/* Whether `attempt` is the first of the run, and got no answer from the model. */
+bool driver_is_unconnected(const struct driver *driver, const cJSON *attempt);
+
+/* judge.c: starts the server in the workspace and tests it; the result is task_describe's.
+ * `snapshot` is of the workspace as it is now. */
+cJSON *judge_workspace(const struct driver *driver, GTree *snapshot, GError **error);

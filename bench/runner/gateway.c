@@ -1,0 +1,164 @@
+#include "bench/runner/gateway.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "bench/runner/relay.h"
+#include "bench/runner/sandbox.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* The driver sends an int: a turn to begin, or this. Each is answered with the reading. */
+enum { READ = -1 };
+
+static struct sockaddr_in loopback_address(int port)
+{
+    return (struct sockaddr_in){AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+}
+
+int loopback_listen(int *port, GError **error)
+{
+    struct sockaddr_in address = loopback_address(0);
+    socklen_t size = sizeof address;
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 && listen(fd, SOMAXCONN) == 0 &&
+        getsockname(fd, (struct sockaddr *)&address, &size) == 0) {
+        *port = ntohs(address.sin_port);
+        return fd;
+    }
+    error_set_errno(error, "cannot listen on loopback");
+    if (fd >= 0)
+        close(fd);
+    return -1;
+}
+
+bool loopback_answers(int port)
+{
+    struct sockaddr_in address = loopback_address(port);
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return false;
+    bool answers = connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    close(fd);
+    return answers;
+}
+
+/* Sends `fd` or, if that is -1, receives one. Returns it, or -1. */
+static int pass_descriptor(int link, int fd)
+{
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof fd)];
+    } control = {.room = {0}};
+    control.header = (struct cmsghdr){CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS};
+    memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    if ((fd < 0 ? recvmsg(link, &message, MSG_CMSG_CLOEXEC) : sendmsg(link, &message, 0)) != 1)
+        return -1;
+    memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
+    return fd;
+}
+
+static bool receive(int link, void *data, size_t size)
+{
+    return recv(link, data, size, MSG_WAITALL) == (ssize_t)size;
+}
+
+static cJSON *ask(int link, int question)
+{
+    size_t length = 0;
+    if (!file_write_fd(link, &question, sizeof question) || !receive(link, &length, sizeof length))
+        return NULL;
+    g_autofree char *text = g_malloc(length);
+    return receive(link, text, length) ? json_parse(text, (gssize)length, NULL) : NULL;
+}
+
+int gateway_open(int link, GError **error)
+{
+    int port = -1, listener = loopback_listen(&port, error);
+    if (listener >= 0) {
+        pass_descriptor(link, listener); /* a failure shows at the first question */
+        close(listener);
+    }
+    return port;
+}
+
+bool gateway_begin(int link, int turn)
+{
+    g_autoptr(cJSON) answer = ask(link, turn);
+    return answer != NULL;
+}
+
+cJSON *gateway_read(int link)
+{
+    return ask(link, READ);
+}
+
+static cJSON *faults_since(struct sim *sim, const cJSON *before)
+{
+    g_autoptr(cJSON) now = sim_faults_committed(sim);
+    cJSON *faults = json_object(NULL);
+    json_foreach (kind, now) {
+        double count = kind->valuedouble - json_get_number(before, kind->string, 0);
+        json_set(faults, kind->string, count > 0 ? json_number(count) : NULL);
+    }
+    return faults;
+}
+
+static void answer_driver(int link, struct meter *meter, const struct scenario *task,
+                          struct sim *sim)
+{
+    g_autoptr(cJSON) faults_before = NULL;
+    for (int question = 0; receive(link, &question, sizeof question);) {
+        if (question != READ) {
+            meter_begin_take(meter, task_facts(task, question));
+            cJSON_Delete(faults_before);
+            faults_before = sim ? sim_faults_committed(sim) : NULL;
+        }
+        g_autoptr(cJSON) traffic = meter_read(meter);
+        json_set(traffic, "faults", sim ? faults_since(sim, faults_before) : NULL);
+        g_autofree char *text = json_print(traffic);
+        size_t length = strlen(text);
+        if (!file_write_fd(link, &length, sizeof length) || !file_write_fd(link, text, length))
+            return;
+    }
+}
+
+static struct sim *start_simulator(const struct arm *side, const struct scenario *task,
+                                   GError **error)
+{
+    struct sim_settings settings = side->sim;
+    if (!json_get_bool(side->settings, "no_sandbox"))
+        settings.pkill_stand_in = "/" SANDBOX_TOOLS "/pkill";
+    return sim_start(task, &settings, 0, error);
+}
+
+bool gateway_serve(int link, const struct assignment *assignment, const struct scenario *task,
+                   const char *agent_key, GError **error)
+{
+    const struct arm *side = assignment->arm;
+    int listener = pass_descriptor(link, -1);
+    if (listener < 0)
+        return true; /* the driver has said why */
+    struct sim *sim = NULL;
+    if (side->simulated && !(sim = start_simulator(side, task, error)))
+        return false;
+    g_autofree char *url =
+        sim ? g_strdup_printf("http://127.0.0.1:%d/v1", sim_port(sim)) : g_strdup(side->base_url);
+    struct meter *meter = meter_new(&assignment->board->budget, assignment->study->watch);
+    struct relay *relay =
+        relay_start(&(struct relay_options){listener, url, side->key, agent_key, meter}, error);
+    bool started = relay;
+    if (started) {
+        answer_driver(link, meter, task, sim);
+        relay_stop(relay);
+    }
+    meter_free(meter);
+    if (sim)
+        sim_stop(sim);
+    return started;
+}

@@ -1,0 +1,18 @@
+/* What a request still holds after a compaction, and what an agent
+ * has to fetch again. It looks at text alone, so it favours no agent's layout. */
+#pragma once
+
+#include "base/json.h"
+
+/* Every string of a request's body but its tools, with runs of white space folded. */
+char *request_text(const GString *body);
+
+/* How many of `facts` ({"rules": sentences, "names": identifiers}) occur in such a text:
+ * {"rules", "rules_kept", "names", "names_kept"}. */
+cJSON *retention_measure(const char *text, const cJSON *facts);
+
+/* Whether most of `summary` occurs in such a text. */
+bool retention_has_summary(const char *text, const char *summary);
+
+/* The last part of the path of the file that a tool call reads or writes, or NULL. */
+char *call_file(const char *tool, const cJSON *arguments, bool *reads);

@@ -1,0 +1,248 @@
+#include "bench/runner/run.h"
+
+#include "base/error.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "bench/runner/changes.h"
+#include "bench/runner/child.h"
+#include "bench/runner/driver.h"
+#include "bench/runner/gateway.h"
+#include "bench/scenario/dag.h"
+
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { WATCH_LIMIT = 700 };
+
+#define PLAN_PATH "agent_plans/plan.json"
+
+/* What the loop carries from one attempt to the next. */
+struct course {
+    char *feedback; /* of the last attempt, if it failed */
+    GTree *snapshot;
+    bool resumed;
+};
+
+static cJSON *now(void)
+{
+    g_autoptr(GDateTime) time = g_date_time_new_now_utc();
+    return json_string_take(g_date_time_format(time, "%FT%TZ"));
+}
+
+static cJSON *header(const struct driver *driver)
+{
+    const struct study *whole = driver->assignment->study;
+    cJSON *arms = json_array(NULL);
+    for (guint i = 0; i < whole->arms->len; i++)
+        json_append(arms, json_string(((struct arm *)whole->arms->pdata[i])->name));
+    return json_object("type", json_string("run"), "version", json_number(RECORD_FORMAT), "arm",
+                       json_string(driver->arm->name), "seed",
+                       json_number(driver->assignment->seed), "started", now(), "settings",
+                       arm_identity(driver->arm), "study",
+                       json_object("arms", arms, "seeds", json_copy(whole->seeds), NULL), "graph",
+                       driver->task->options.dag ? dag_to_json(driver->task) : NULL, NULL);
+}
+
+static void take_in(struct driver *driver, struct course *course, const cJSON *line)
+{
+    standing_advance(&driver->standing, line);
+    *driver->assignment->turns_passed = driver->standing.turn;
+    if (json_is(line, "type", "attempt"))
+        text_assign(&course->feedback, json_get_string(line, "feedback"));
+}
+
+/* The header waits for the first result, so that a run that could not start binds no setting. */
+static bool append(struct driver *driver, struct course *course, const cJSON *line, GError **error)
+{
+    g_autoptr(cJSON) first = lseek(driver->record, 0, SEEK_END) == 0 ? header(driver) : NULL;
+    take_in(driver, course, line);
+    return (!first || record_append(driver->record, first, error)) &&
+           record_append(driver->record, line, error);
+}
+
+static char *next_prompt(const struct driver *driver, const struct course *course)
+{
+    const struct turn *turn = scenario_turn(driver->task, driver->standing.turn);
+    g_autofree char *request = g_strdup(course->feedback ? course->feedback : turn->prompt);
+    if (driver->test_listener < 0)
+        return g_steal_pointer(&request);
+    return g_strconcat(g_strchomp(request), "\n\nRun the tests with `" TEST_COMMAND "`.\n", NULL);
+}
+
+static void watch_prompt(const struct driver *driver, const char *prompt)
+{
+    if (!driver->assignment->study->watch)
+        return;
+    g_autofree char *brief = text_clip(prompt, WATCH_LIMIT), *safe = text_for_terminal(brief);
+    printf("\n== %s, seed %d, turn %d%s\n%s\n\n", driver->arm->name, driver->assignment->seed,
+           driver->standing.turn, driver->standing.attempt ? ", again" : "", g_strchomp(safe));
+}
+
+static void watch_verdict(const struct driver *driver, const cJSON *attempt)
+{
+    int total = (int)json_get_int(attempt, "tests.total", 0);
+    if (driver->assignment->study->watch)
+        printf("\n    %s: %d of %d tests, %d lines of code\n",
+               json_get_bool(attempt, "passed") ? "PASSED" : "FAILED",
+               total - (int)json_get_int(attempt, "tests.failed", 0), total,
+               (int)json_get_int(attempt, "lines", 0));
+}
+
+static bool add_verdict(const struct driver *driver, struct course *course, cJSON *attempt,
+                        GError **error)
+{
+    g_autoptr(GTree) before = course->snapshot;
+    course->snapshot = snapshot_take(driver->player->box->outside.workspace);
+    cJSON *tests = json_set(attempt, "tests", judge_workspace(driver, course->snapshot, error));
+    child_end_strays();
+    if (!tests)
+        return false;
+    bool passed = json_get_bool(tests, "passed");
+    const char *plan = g_tree_lookup(course->snapshot, PLAN_PATH);
+    json_set(attempt, "passed", json_bool(passed));
+    json_set(attempt, "feedback", passed ? NULL : json_copy(json_get(tests, "feedback")));
+    json_set(tests, "feedback", NULL);
+    json_set(tests, "passed", NULL);
+    json_set(attempt, "lines", json_number(snapshot_lines(course->snapshot)));
+    json_set(attempt, "diff", json_string_take(snapshot_diff(before, course->snapshot)));
+    json_set(attempt, "plan", plan ? json_parse_relaxed(plan, NULL) : NULL);
+    if (passed && json_get_int(attempt, "agent.exit", 0) == 0)
+        json_set(json_get(attempt, "agent"), "output", NULL);
+    return true;
+}
+
+/* A failure that says nothing about the agent must not become its score. */
+static enum outcome excuse(const struct driver *driver, const cJSON *attempt, GError **error)
+{
+    const char *refusal = json_get_string(attempt, "traffic.error");
+    if (driver->assignment->board->stop)
+        return OUTCOME_INTERRUPTED;
+    if (json_get_bool(attempt, "passed"))
+        return OUTCOME_SCORED;
+    if (!driver->arm->simulated && (json_is(attempt, "traffic.ending", "unavailable") ||
+                                    (refusal && driver_is_unconnected(driver, attempt)))) {
+        error_set(error, "the model service failed: %s",
+                  refusal ? refusal : "a reply was cut short");
+        return OUTCOME_UNAVAILABLE;
+    }
+    if (!driver_is_unconnected(driver, attempt))
+        return OUTCOME_SCORED;
+    error_set(error, "the agent ended with status %d and never reached the model. It said:\n%s",
+              (int)json_get_int(attempt, "agent.exit", 0), json_get_text(attempt, "agent.output"));
+    return OUTCOME_SETUP;
+}
+
+static enum outcome play_attempt(struct driver *driver, struct course *course, GError **error)
+{
+    g_autofree char *prompt = next_prompt(driver, course);
+    g_autoptr(cJSON) attempt = json_object(
+        "type", json_string("attempt"), "turn", json_number(driver->standing.turn), "attempt",
+        json_number(driver->standing.attempt), "prompt", json_string(prompt), NULL);
+    watch_prompt(driver, prompt);
+    if (!launch_attempt(driver, prompt, course->resumed, attempt, error))
+        return OUTCOME_SETUP;
+    course->resumed = false;
+    enum outcome outcome = driver_pause(driver);
+    if (outcome == OUTCOME_SCORED)
+        outcome = add_verdict(driver, course, attempt, error) ? excuse(driver, attempt, error)
+                                                              : OUTCOME_SETUP;
+    if (outcome == OUTCOME_SCORED) {
+        watch_verdict(driver, attempt);
+        return append(driver, course, attempt, error) ? OUTCOME_SCORED : OUTCOME_SETUP;
+    }
+    g_autoptr(cJSON) pause = json_object("type", json_string("pause"), "time", now(), "traffic",
+                                         json_copy(json_get(attempt, "traffic")), NULL);
+    if (traffic_tokens(json_get(attempt, "traffic")) > 0)
+        append(driver, course, pause, NULL);
+    return outcome;
+}
+
+static enum outcome play_turns(struct driver *driver, struct course *course, GError **error)
+{
+    const struct standing *standing = &driver->standing;
+    while (standing->turn < arm_turns(driver->arm) &&
+           standing->attempt < arm_attempts(driver->arm)) {
+        enum outcome outcome = driver_pause(driver);
+        if (outcome != OUTCOME_SCORED ||
+            (outcome = play_attempt(driver, course, error)) != OUTCOME_SCORED)
+            return outcome;
+    }
+    g_autoptr(cJSON) end = json_object("type", json_string("end"), "time", now(), "turns_passed",
+                                       json_number(standing->turn), NULL);
+    return standing->ended || append(driver, course, end, error) ? OUTCOME_SCORED : OUTCOME_SETUP;
+}
+
+static bool set_up(struct driver *driver, const char *folder, GError **error)
+{
+    driver->player = player_new(driver->arm, folder, driver->assignment->study->folder, error);
+    int port = driver->player ? gateway_open(driver->link, error) : -1;
+    return port >= 0 && player_install(driver->player, port, driver->agent_key, error) &&
+           (!json_get_bool(driver->arm->settings, "visible_tests") ||
+            driver_offer_tests(driver, error));
+}
+
+static bool prepare(struct driver *driver, struct course *course, GError **error)
+{
+    const struct assignment *assignment = driver->assignment;
+    g_autofree char *folder = study_path(assignment->study, driver->arm, assignment->seed, NULL);
+    g_autofree char *path = g_build_filename(folder, RECORD_NAME, NULL);
+    g_mkdir_with_parents(folder, 0755);
+    driver->record = record_open(path, error);
+    g_autoptr(cJSON) record = driver->record >= 0 ? record_read(path, error) : NULL;
+    if (!record)
+        return false;
+    json_foreach (line, record)
+        take_in(driver, course, line);
+    course->resumed = json_first(record);
+    if (!course->resumed)
+        sandbox_erase(folder);
+    if (!set_up(driver, folder, error) ||
+        (!course->resumed &&
+         !task_furnish(driver->task, driver->player->box->outside.workspace, error)))
+        return false;
+    course->snapshot = snapshot_take(driver->player->box->outside.workspace);
+    return true;
+}
+
+static int complain(const struct assignment *assignment, int outcome, const GError *error)
+{
+    return error ? cli_fail(outcome, "%s, seed %d: %s", assignment->arm->name, assignment->seed,
+                            error->message)
+                 : outcome;
+}
+
+static enum outcome drive(struct driver *driver)
+{
+    g_autoptr(GError) error = NULL;
+    struct course course = {0};
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    enum outcome outcome =
+        prepare(driver, &course, &error) ? play_turns(driver, &course, &error) : OUTCOME_SETUP;
+    g_free(course.feedback);
+    g_clear_pointer(&course.snapshot, g_tree_unref);
+    g_clear_pointer(&driver->player, player_free);
+    return complain(driver->assignment, outcome, error);
+}
+
+enum outcome run_play(const struct assignment *assignment)
+{
+    g_autoptr(GError) error = NULL;
+    const struct arm *side = assignment->arm;
+    g_autoptr(scenario) drawn = side->saved ? NULL : task_new(side->settings, assignment->seed);
+    const struct scenario *task = drawn ? drawn : side->saved;
+    g_autofree char *agent_key = g_uuid_string_random();
+    int link[2], status = 0;
+    pid_t driver = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) == 0 ? fork() : -1;
+    if (driver < 0)
+        return cli_fail(OUTCOME_SETUP, "cannot start a run: %s", g_strerror(errno));
+    close(link[driver == 0 ? 0 : 1]);
+    if (driver == 0)
+        return drive(
+            &(struct driver){assignment, side, task, link[1], agent_key, .test_listener = -1});
+    gateway_serve(link[0], assignment, task, agent_key, &error);
+    close(link[0]);
+    waitpid(driver, &status, 0);
+    return complain(assignment, process_status(status), error);
+}

@@ -1,0 +1,37 @@
+/* One arm on one seed. It takes two processes:
+ *
+ *     gateway   stays on this machine's network, with the key, the relay and the meter
+ *     driver    its child, in the run's own network: starts the agent, tests, writes the results */
+#pragma once
+
+#include "bench/runner/arm.h"
+#include "bench/runner/meter.h"
+#include "bench/runner/study.h"
+
+/* Also the exit statuses of `stamina-bench run`. */
+enum outcome {
+    OUTCOME_SCORED = 0,
+    OUTCOME_SETUP = 2,
+    OUTCOME_UNAVAILABLE = 3,
+    OUTCOME_CAPPED = 4,
+    OUTCOME_INTERRUPTED = 130,
+};
+
+/* Memory that all the processes of a study share. */
+struct board {
+    struct budget budget;
+    atomic_bool stop;
+    atomic_int turns_passed[];
+};
+
+struct assignment {
+    const struct study *study;
+    const struct arm *arm;
+    int seed;
+    struct board *board;
+    atomic_int *turns_passed; /* this run's */
+};
+
+/* Plays the run from where its results end. The calling process, which must have one thread,
+ * becomes the gateway. Says on stderr what went wrong, if anything did. */
+enum outcome run_play(const struct assignment *assignment);

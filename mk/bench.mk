@@ -1,0 +1,25 @@
+# The benchmark: its built-in agents, the demo, and the studies behind docs/results.md.
+
+PACKAGES += procps=pgrep
+BENCH_MODULES += libgit2
+
+# Each file in bench/agents/ is built in, so an installed stamina-bench needs nothing beside it.
+GENERATED_FILES += $(GENERATED)/bench/agents/all.inc
+$(GENERATED)/bench/agents/all.inc: FORCE
+	@mkdir -p $(@D)
+	@for name in $(basename $(notdir $(sort $(wildcard bench/agents/*.json)))); do \
+		printf '{"%s", (const char[]){\n#include "bench/agents/%s.json.inc"\n}},\n' $$name $$name; \
+	done >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+.PHONY: demo peers try-slurm
+demo: all ## a short scenario on the simulated model, shown as it goes
+	@$(BUILD)/stamina-bench demo
+
+peers: ## install OpenCode, mini-swe-agent, pi and Qwen Code for the benchmark
+	@scripts/install-packages npm=npm python3-venv=@ensurepip
+	scripts/install-peers
+
+try-slurm: all ## run a small study through a real one-node Slurm (as root)
+	@scripts/install-packages slurm-wlm=sbatch iproute2=ip
+	scripts/try-slurm $(BUILD)/stamina-bench $(BUILD)/slurm
