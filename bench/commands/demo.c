@@ -1,0 +1,39 @@
+#include "base/file.h"
+#include "bench/command.h"
+#include "bench/report/report.h"
+#include "bench/runner/run.h"
+
+/* The slips give the tests something to catch, and the window is small enough to be compacted. */
+static const char preset[] =
+    "--model=sim --turns=8 --context-window=24000 --sim=slip_rate=0.06 --watch";
+
+static void print_scores(char *folder)
+{
+    g_autoptr(cJSON) report = report_new((char *[]){folder, NULL}, &default_prices, NULL, NULL);
+    g_autofree char *text = report ? report_text(report) : NULL;
+    if (text)
+        printf("\n%s", text);
+}
+
+static int run(const struct command *self, int argc, char **argv)
+{
+    g_autofree char *scratch = g_dir_make_tmp("stamina-demo-XXXXXX", NULL);
+    if (!scratch)
+        return cli_fail(OUTCOME_SETUP, "cannot make a folder in %s.", g_get_tmp_dir());
+    g_autofree char *quoted = g_shell_quote(scratch);
+    g_autofree char *flags = g_strconcat(preset, " --out=", quoted, NULL);
+    g_autoptr(study) plan = study_parse(self, NULL, flags, argc, argv);
+    int outcome = plan ? study_run(plan) : EXIT_USAGE;
+    if (outcome == OUTCOME_SCORED)
+        print_scores(plan->folder);
+    file_remove_tree(scratch);
+    return outcome;
+}
+
+const struct command bench_command_demo = {
+    .name = "demo",
+    .arguments = "[--out DIR]",
+    .summary = "Watch Stamina play a short scenario on the simulated model",
+    .details = "The flags are those of `run`. Without --out, nothing is kept.",
+    .run = run,
+};

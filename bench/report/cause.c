@@ -1,0 +1,70 @@
+#include "bench/report/cause.h"
+
+#include <signal.h>
+
+static const char *const harness_causes[] = {"timed out",  "killed itself", "context overflow",
+                                             "compaction", "invalid call",  "stopped early",
+                                             NULL};
+
+/* By how the agent's last exchange with the model ended. */
+static const struct {
+    const char *ending, *cause;
+} by_ending[] = {
+    {"overflow", "context overflow"}, {"summary", "compaction"},
+    {"rejected", "invalid call"},     {"invalid_call", "invalid call"},
+    {"unavailable", "stopped early"}, {"none", "stopped early"},
+};
+
+bool cause_is_harness(const char *cause)
+{
+    return g_strv_contains(harness_causes, cause);
+}
+
+/* Nothing outside its namespace signals an agent but the runner, when its time is up. */
+static bool was_signalled(const cJSON *attempt)
+{
+    gint64 signal = json_get_int(attempt, "agent.exit", 0) - 128;
+    return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP;
+}
+
+const char *cause_of(const cJSON *attempt, bool turn_changed_files)
+{
+    if (json_get_bool(attempt, "agent.timed_out"))
+        return "timed out";
+    if (was_signalled(attempt))
+        return "killed itself";
+    for (size_t i = 0; i < G_N_ELEMENTS(by_ending); i++)
+        if (json_is(attempt, "traffic.ending", by_ending[i].ending))
+            return by_ending[i].cause;
+    if (json_get_bool(attempt, "agent.crashed"))
+        return "stopped early";
+    if (!turn_changed_files)
+        return json_get(attempt, "traffic.compactions.0") ? "compaction" : "stopped early";
+    return json_get_text(attempt, "tests.cause");
+}
+
+/* Whether something that passed in the turn before is broken now. */
+static bool broke_something(const cJSON *attempt)
+{
+    const cJSON *causes = json_get(attempt, "tests.causes");
+    return json_get_int(attempt, "turn", 0) > 0 &&
+           (json_member(causes, "regression") || json_member(causes, "server down"));
+}
+
+const char *fault_outcome(const cJSON *record)
+{
+    const cJSON *last = NULL;
+    bool committed = false, killed = false;
+    json_foreach (line, record) {
+        last = json_is(line, "type", "attempt") ? line : last;
+        committed |= json_first(json_get(line, "traffic.faults")) != NULL;
+        killed |= was_signalled(line);
+    }
+    if (!committed)
+        return NULL;
+    if (json_get_bool(last, "passed") && !killed)
+        return "finished";
+    if (killed || json_get_int(last, "agent.exit", 0) != 0)
+        return "died";
+    return broke_something(last) ? "did damage" : "stopped early";
+}

@@ -1,0 +1,151 @@
+#include "bench/report/gather.h"
+
+#include "base/error.h"
+#include "bench/runner/record.h"
+#include "bench/runner/settings.h"
+
+enum { DEPTH_LIMIT = 5 };
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* The search ends at a run's folder: what lies below was written by an agent. */
+static void find_records(GPtrArray *found, const char *path, int depth)
+{
+    g_autofree char *record = g_build_filename(path, RECORD_NAME, NULL);
+    if (g_file_test(record, G_FILE_TEST_EXISTS)) {
+        g_ptr_array_add(found, g_steal_pointer(&record));
+        return;
+    }
+    g_autoptr(GDir) entries = depth < DEPTH_LIMIT ? g_dir_open(path, 0, NULL) : NULL;
+    for (const char *name = NULL; entries && (name = g_dir_read_name(entries));) {
+        g_autofree char *below = g_build_filename(path, name, NULL);
+        if (*name != '.')
+            find_records(found, below, depth + 1);
+    }
+}
+
+cJSON *arm_named(const cJSON *arms, const char *name)
+{
+    json_foreach (arm, arms)
+        if (json_is(arm, "name", name))
+            return arm;
+    return NULL;
+}
+
+cJSON *arm_run(const cJSON *arm, double seed)
+{
+    json_foreach (run, json_get(arm, "runs"))
+        if (json_get_number(run, "seed", -1) == seed)
+            return run;
+    return NULL;
+}
+
+static cJSON *ensure_arm(cJSON *arms, const char *name)
+{
+    cJSON *arm = arm_named(arms, name);
+    return arm ? arm
+               : json_append(arms, json_object("name", json_string(name), "runs", json_array(NULL),
+                                               "planned", json_object(NULL), NULL));
+}
+
+/* Each header lists the whole study, so any one shard knows what the others owe. */
+static void note_plan(cJSON *arms, const cJSON *study, GHashTable *seen)
+{
+    if (!study || !g_hash_table_add(seen, json_print(study)))
+        return;
+    json_foreach (name, json_get(study, "arms")) {
+        if (!cJSON_IsString(name))
+            continue;
+        cJSON *planned = json_get(ensure_arm(arms, name->valuestring), "planned");
+        json_foreach (seed, json_get(study, "seeds")) {
+            g_autofree char *key = json_print(seed);
+            json_set(planned, key, json_copy(seed));
+        }
+    }
+}
+
+static void insert_by_seed(cJSON *runs, cJSON *run)
+{
+    int index = 0;
+    json_foreach (other, runs)
+        index += json_get_number(other, "seed", 0) < json_get_number(run, "seed", 0);
+    cJSON_InsertItemInArray(runs, index, run);
+}
+
+static bool add_run_take(cJSON *arm, cJSON *scored, const char *path, GError **error)
+{
+    g_autoptr(cJSON) run = scored;
+    cJSON *twin = arm_run(arm, json_get_number(run, "seed", 0));
+    if (!json_get_bool(twin, "finished")) {
+        cJSON_Delete(cJSON_DetachItemViaPointer(json_get(arm, "runs"), twin));
+        json_set(run, "path", json_string(path));
+        insert_by_seed(json_get(arm, "runs"), g_steal_pointer(&run));
+    } else if (json_get_bool(run, "finished") &&
+               !cJSON_Compare(json_get(run, "scores"), json_get(twin, "scores"), true)) {
+        return error_set(error, "%s and %s are two runs of one arm on one seed: leave one out",
+                         json_get_text(twin, "path"), path);
+    }
+    return true;
+}
+
+static bool add_record(cJSON *arms, const cJSON *record, const char *path,
+                       const struct prices *prices, GError **error)
+{
+    cJSON *arm = ensure_arm(arms, json_get_text(record, "0.arm"));
+    const cJSON *settings = json_get(record, "0.settings");
+    if (!json_get(arm, "settings"))
+        json_set(arm, "settings", json_copy(settings));
+    g_autofree char *difference = settings_difference(json_get(arm, "settings"), settings);
+    if (difference)
+        return error_set(error,
+                         "%s and %s are both of the arm %s, but their settings differ (%s): "
+                         "report them apart, or run them as arms with different names",
+                         json_get_text(arm, "runs.0.path"), path, json_get_text(arm, "name"),
+                         difference);
+    return add_run_take(arm, score_run(record, prices), path, error);
+}
+
+static void name_missing(cJSON *arm)
+{
+    cJSON *missing = json_set(arm, "missing", json_array(NULL));
+    json_foreach (seed, json_get(arm, "planned"))
+        if (!arm_run(arm, seed->valuedouble))
+            json_append(missing, json_number(seed->valuedouble));
+    json_set(arm, "planned", NULL);
+    json_foreach (run, json_get(arm, "runs"))
+        json_set(run, "path", NULL);
+}
+
+static bool add_folder(cJSON *arms, const char *folder, const struct prices *prices, GError **error)
+{
+    g_autoptr(GHashTable) plans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    find_records(paths, folder, 0);
+    g_ptr_array_sort(paths, compare_paths);
+    if (paths->len == 0)
+        return error_set(error, "%s holds no results: give the --out folder of `stamina-bench run`",
+                         folder);
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(cJSON) record = record_read(paths->pdata[i], error);
+        if (!record)
+            return false;
+        note_plan(arms, json_get(record, "0.study"), plans);
+        if (json_first(record) && !add_record(arms, record, paths->pdata[i], prices, error))
+            return false;
+    }
+    return true;
+}
+
+cJSON *gather_arms(char *const *folders, const struct prices *prices, GError **error)
+{
+    g_autoptr(cJSON) arms = json_array(NULL);
+    for (; *folders; folders++)
+        if (!add_folder(arms, *folders, prices, error))
+            return NULL;
+    json_foreach (arm, arms)
+        name_missing(arm);
+    return g_steal_pointer(&arms);
+}

@@ -1,0 +1,99 @@
+#include "bench/report/notes.h"
+
+static bool all_share(const cJSON *arms, const cJSON *setting)
+{
+    json_foreach (arm, arms) {
+        const cJSON *settings = json_get(arm, "settings");
+        if (settings && !cJSON_Compare(json_member(settings, setting->string), setting, true))
+            return false;
+    }
+    return true;
+}
+
+static void append_value(GString *out, const cJSON *value)
+{
+    g_autofree char *printed = json_print(value);
+    if (cJSON_IsString(value) || cJSON_IsNumber(value))
+        g_string_append_printf(out, " %s", value->valuestring ? value->valuestring : printed);
+    json_foreach (item, value) {
+        if (item->string)
+            g_string_append_printf(out, "%s%s", item == value->child ? " (" : ", ", item->string);
+        append_value(out, item);
+        if (item->string && !item->next)
+            g_string_append_c(out, ')');
+    }
+}
+
+/* The settings of `arm` that all arms share, or else the rest. Those that are off go unsaid. */
+static void note_settings(cJSON *notes, const cJSON *arms, const cJSON *arm, bool shared)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    json_foreach (setting, json_get(arm, "settings")) {
+        if (all_share(arms, setting) != shared || cJSON_IsFalse(setting) ||
+            (cJSON_IsArray(setting) && !setting->child))
+            continue;
+        g_string_append_printf(list, "%s%s", list->len ? ", " : "", setting->string);
+        append_value(list, setting);
+    }
+    if (list->len > 0)
+        json_append(notes,
+                    json_string_take(g_strdup_printf(
+                        "%s: %s.", shared ? "Settings" : json_get_text(arm, "name"), list->str)));
+}
+
+static void note_arm(cJSON *notes, const cJSON *arm, const char *text)
+{
+    json_append(notes,
+                json_string_take(g_strdup_printf("%s: %s", json_get_text(arm, "name"), text)));
+}
+
+static void note_seeds(cJSON *notes, const cJSON *arm, const char *what, const cJSON *seeds)
+{
+    g_autoptr(GString) text = g_string_new(what);
+    append_value(text, seeds);
+    if (json_first(seeds))
+        note_arm(notes, arm, g_string_append_c(text, '.')->str);
+}
+
+static void note_gaps(cJSON *notes, const cJSON *report, const cJSON *arm)
+{
+    g_autoptr(cJSON) unfinished = json_array(NULL);
+    json_foreach (run, json_get(arm, "runs"))
+        if (!json_get_bool(run, "finished"))
+            json_append(unfinished, json_copy(json_get(run, "seed")));
+    note_seeds(notes, arm, "MISSING are the results of seeds", json_get(arm, "missing"));
+    note_seeds(notes, arm, "UNFINISHED, and left out of every figure, are seeds", unfinished);
+    if (json_get_number(arm, "scores.estimated_requests.mean", 0) > 0)
+        note_arm(notes, arm, "some replies came without usage, and count 4 bytes to a token.");
+    if (json_get(arm, "settings") && !json_get(arm, "differences") &&
+        !json_is(report, "baseline", json_get_text(arm, "name")))
+        note_arm(notes, arm, "its scenarios are not the baseline's, so the two are not paired.");
+}
+
+cJSON *report_notes(const cJSON *report)
+{
+    const cJSON *arms = json_get(report, "arms"), *first = NULL;
+    cJSON *notes = json_array(NULL);
+    bool simulated = false;
+    json_foreach (arm, arms) {
+        simulated |= json_is(arm, "settings.model", "sim");
+        first = json_get(first, "settings") ? first : arm;
+    }
+    if (simulated)
+        json_append(notes,
+                    json_string("SIMULATED MODEL: these figures say how a harness copes with "
+                                "the stated faults, and nothing about a real model."));
+    note_settings(notes, arms, first, true);
+    json_foreach (arm, arms)
+        note_settings(notes, arms, arm, false);
+    json_append(notes, json_string_take(g_strdup_printf(
+                           "A million tokens cost %g uncached, %g cached, %g as output and %g "
+                           "written to the cache.",
+                           json_get_number(report, "prices.uncached", 0),
+                           json_get_number(report, "prices.cached", 0),
+                           json_get_number(report, "prices.output", 0),
+                           json_get_number(report, "prices.cache_write", 0))));
+    json_foreach (arm, arms)
+        note_gaps(notes, report, arm);
+    return notes;
+}
