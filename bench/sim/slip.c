@@ -1,5 +1,6 @@
 #include "bench/sim/slip.h"
 
+#include "base/text.h"
 #include "bench/scenario/rng.h"
 #include "bench/solution/solution.h"
 
@@ -45,6 +46,16 @@ static void spoil_member(struct entity *entity, const char *name)
         spoil_metric(entity_metric(entity, name));
 }
 
+/* A slip that undid the module's only change would leave nothing to write, nor later to mend. */
+static void slip_in(struct entity *entity, const char *member, const char *old_text)
+{
+    struct entity spoiled = *entity;
+    spoil_member(&spoiled, member);
+    g_autofree char *text = solution_module(&spoiled);
+    if (!text_equal(text, old_text))
+        *entity = spoiled;
+}
+
 static bool points_at(const struct message *message, const char *entity, const char *member)
 {
     g_autofree char *exact = g_strconcat(SLIP_REPORT, entity, ".", member, ":", NULL);
@@ -85,6 +96,6 @@ void slips_commit(const struct sight *sight, const struct sim_settings *settings
         const char *old_text = g_tree_lookup(before, path);
         bool is_written = file->sum && !known_file_is(file, old_text ? old_text : "");
         if (!is_written || !is_found(sight, file, entity->name, member, settings->mend_rate, &rng))
-            spoil_member(entity, member);
+            slip_in(entity, member, old_text);
     }
 }

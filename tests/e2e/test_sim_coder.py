@@ -114,6 +114,12 @@ class SimSlips(SimCase):
         client.turn(self.request + "\nFAIL faculty.usage_count: limits")
         self.assertEqual(self.maximum(client), "1001")
 
+    def test_a_slip_never_undoes_a_change_and_so_escapes_mending(self):
+        client = self.client(solved=6, slip_rate=1)
+        client.turn(next(line for line in self.sentences(7) if "must now match" in line))
+        client.turn("FAIL faculty.summary: pattern")
+        self.assertIn("[a-f0-9]{12}", files_in(client.workspace)["entities/faculty.py"])
+
     def test_mending_can_be_made_to_fail(self):
         client = self.client(solved=0, slip_rate=1, mend_rate=0)
         client.turn(self.request)
