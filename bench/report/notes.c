@@ -1,12 +1,10 @@
 #include "bench/report/notes.h"
 
-static bool all_share(const cJSON *arms, const cJSON *setting)
+static bool all_share(const cJSON *arms, const char *path, const cJSON *setting)
 {
-    json_foreach (arm, arms) {
-        const cJSON *settings = json_get(arm, "settings");
-        if (settings && !cJSON_Compare(json_member(settings, setting->string), setting, true))
+    json_foreach (arm, arms)
+        if (json_get(arm, "settings") && !cJSON_Compare(json_get(arm, path), setting, true))
             return false;
-    }
     return true;
 }
 
@@ -15,30 +13,34 @@ static void append_value(GString *out, const cJSON *value)
     g_autofree char *printed = json_print(value);
     if (cJSON_IsString(value) || cJSON_IsNumber(value))
         g_string_append_printf(out, " %s", value->valuestring ? value->valuestring : printed);
-    json_foreach (item, value) {
-        if (item->string)
-            g_string_append_printf(out, "%s%s", item == value->child ? " (" : ", ", item->string);
+    json_foreach (item, value)
         append_value(out, item);
-        if (item->string && !item->next)
-            g_string_append_c(out, ')');
+}
+
+/* The settings below `parent` that all arms share, or else the rest. Those that are off go unsaid.
+ */
+static void list_settings(GString *list, const cJSON *arms, const cJSON *arm, const char *parent,
+                          bool shared)
+{
+    json_foreach (setting, json_get(arm, parent)) {
+        g_autofree char *path = g_strjoin(".", parent, setting->string, NULL);
+        if (cJSON_IsObject(setting)) {
+            list_settings(list, arms, arm, path, shared);
+        } else if (all_share(arms, path, setting) == shared && !cJSON_IsFalse(setting) &&
+                   (!cJSON_IsArray(setting) || setting->child)) {
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", strchr(path, '.') + 1);
+            append_value(list, setting);
+        }
     }
 }
 
-/* The settings of `arm` that all arms share, or else the rest. Those that are off go unsaid. */
 static void note_settings(cJSON *notes, const cJSON *arms, const cJSON *arm, bool shared)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    json_foreach (setting, json_get(arm, "settings")) {
-        if (all_share(arms, setting) != shared || cJSON_IsFalse(setting) ||
-            (cJSON_IsArray(setting) && !setting->child))
-            continue;
-        g_string_append_printf(list, "%s%s", list->len ? ", " : "", setting->string);
-        append_value(list, setting);
-    }
+    list_settings(list, arms, arm, "settings", shared);
+    const char *subject = shared ? "Settings" : json_get_text(arm, "name");
     if (list->len > 0)
-        json_append(notes,
-                    json_string_take(g_strdup_printf(
-                        "%s: %s.", shared ? "Settings" : json_get_text(arm, "name"), list->str)));
+        json_append(notes, json_string_take(g_strdup_printf("%s: %s.", subject, list->str)));
 }
 
 static void note_arm(cJSON *notes, const cJSON *arm, const char *text)
