@@ -5,7 +5,8 @@
 #include "bench/sim/hunks.h"
 #include "bench/solution/solution.h"
 
-#define SURVEY "pwd; LC_ALL=C md5sum "
+/* It starts with an empty line, because some agents put a label before the output. */
+#define SURVEY "echo; pwd; LC_ALL=C md5sum "
 #define REMOVAL "rm -f "
 
 char *desk_survey_command(const GPtrArray *paths)
@@ -170,6 +171,20 @@ static int sitting_start(const struct sight *sight)
     return sight->first_message;
 }
 
+/* The workspace stays where it is, so an earlier turn's survey saves asking again. */
+static void recall_root(struct desk *desk, const struct request *request,
+                        const struct toolbox *toolbox, GStringChunk *texts)
+{
+    for (int i = (int)request->calls->len - 1; i >= 0 && !desk->root; i--) {
+        struct step step;
+        if (toolbox_decode(toolbox, request_call(request, i), texts, &step) &&
+            step.kind == STEP_SHELL && strstr(step.text, SURVEY))
+            take_call(desk, &step, request_call(request, i));
+    }
+    g_hash_table_remove_all(desk->files);
+    desk->blind_surveys = 0;
+}
+
 void desk_init(struct desk *desk, const struct sight *sight, const struct toolbox *toolbox)
 {
     g_autoptr(pattern) tests = pattern_new("Run the tests with `([^`\\n]+)`", 0, NULL);
@@ -178,6 +193,7 @@ void desk_init(struct desk *desk, const struct sight *sight, const struct toolbo
         .test_command = pattern_find(tests, sight->start, -1, 0) ? pattern_group(tests, 1) : NULL,
     };
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
+    recall_root(desk, sight->request, toolbox, texts);
     int start = sitting_start(sight);
     for (int i = 0; i < (int)sight->request->calls->len; i++) {
         const struct past_call *call = request_call(sight->request, i);

@@ -1,5 +1,6 @@
 #include "bench/sim/toolbox.h"
 
+#include "base/pattern.h"
 #include "base/text.h"
 
 /* What a parameter is for. */
@@ -99,7 +100,7 @@ struct toolbox toolbox_from(const struct request *request)
     json_foreach (property, json_get(toolbox.tools[STEP_READ], "parameters.properties")) {
         const char *help = json_get_text(property, "description");
         toolbox.wants_absolute_paths |=
-            strcasestr(help, "absolute") && !strcasestr(help, "relative");
+            strcasestr(help, "absolute") && !pattern_occurs("or (absolute|relative)", help);
     }
     return toolbox;
 }

@@ -33,7 +33,7 @@ TOOLS = {
     ],
     "camel": [
         tool("bash", command="", description="", timeout_="In milliseconds"),
-        tool("read", filePath="The absolute path", offset_=""),
+        tool("read", filePath="An absolute path, not a relative one", offset_=""),
         tool("write", filePath="", content=""),
         tool("edit", filePath="", oldString="", newString=""),
     ],
@@ -90,7 +90,8 @@ class Client:
     def shell(self, command):
         options = dict(cwd=self.workspace, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         output = subprocess.run(["sh", "-c", command], text=True, **options).stdout
-        return json.dumps({"returncode": 0, "output": output}) if self.style == "shell" else output
+        wrapped = {"shell": json.dumps({"output": output}), "camel": f"Output: {output}"}
+        return wrapped.get(self.style, output)
 
     def use(self, name, arguments):
         self.calls.append((name, arguments))

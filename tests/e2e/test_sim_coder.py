@@ -11,8 +11,12 @@ class SimCoder(SimCase):
         for tools in TOOLS:
             with self.subTest(tools):
                 client = self.client(tools)
-                for turn in range(3):
-                    client.turn(self.prompt(turn))
+                client.turn(self.prompt(0))
+                start = len(client.messages)
+                client.turn(self.prompt(1))
+                client.turn(self.prompt(2))
+                replies = [m for m in client.messages[start:] if m["role"] == "assistant"]
+                self.assertEqual(len(replies), 8)
                 self.assert_solved(client, 2)
                 self.assertTrue((client.workspace / "run.sh").stat().st_mode & 0o100)
 
