@@ -7,7 +7,7 @@ GENERATED := $(BUILD)/generated
 
 # In include order: a folder includes only from those to its left, and bench only from base.
 FOLDERS := base context tools feedback agent bench
-AGENT_MODULES := libcurl libcjson glib-2.0 libpcre2-8 libgit2 libedit
+AGENT_MODULES := libcurl libcjson glib-2.0 libpcre2-8 libgit2
 BENCH_MODULES := libcurl libcjson glib-2.0 libpcre2-8 libmicrohttpd
 
 # Expanded on first use, because `make deps` may have yet to install pkg-config.

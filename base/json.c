@@ -147,3 +147,9 @@ bool json_is(const cJSON *json, const char *path, const char *text)
 {
     return text_equal(json_get_string(json, path), text);
 }
+
+bool json_is_whole(const cJSON *json)
+{
+    return cJSON_IsNumber(json) && ABS(json->valuedouble) <= 0x1p53 &&
+           json->valuedouble == (double)(gint64)json->valuedouble;
+}

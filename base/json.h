@@ -55,3 +55,4 @@ double json_get_number(const cJSON *json, const char *path, double fallback);
 gint64 json_get_int(const cJSON *json, const char *path, gint64 fallback);
 bool json_get_bool(const cJSON *json, const char *path); /* false unless true */
 bool json_is(const cJSON *json, const char *path, const char *text);
+bool json_is_whole(const cJSON *json); /* a number with no fraction, small enough to be exact */

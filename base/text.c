@@ -120,3 +120,9 @@ const char *text_nearest(const char *word, const char *const *candidates)
     }
     return nearest;
 }
+
+bool text_is_among(const char *word, const char *choices)
+{
+    g_auto(GStrv) list = g_strsplit(choices, "|", 0);
+    return g_strv_contains((const char *const *)list, word);
+}

@@ -28,3 +28,6 @@ char *text_for_terminal(const char *text);
 
 /* The candidate that `word` is most likely a slip for, borrowed, or NULL. */
 const char *text_nearest(const char *word, const char *const *candidates);
+
+/* Whether `word` is one of `choices`, which are written as "ask|auto". */
+bool text_is_among(const char *word, const char *choices);

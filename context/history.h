@@ -45,6 +45,12 @@ void history_warn(struct history *self, const char *format, ...) G_GNUC_PRINTF(2
  */
 bool history_flush(struct history *self, GError **error);
 
+/* The same, and so that it outlasts a power cut. */
+bool history_sync(struct history *self, GError **error);
+
+/* How many stretches of the log were found unreadable, and skipped. */
+int history_damage(const struct history *self);
+
 /* Small values that outlast turns, compaction, rewinds and the process. Setting takes `value`
  * and logs all of it, unless nothing changed; NULL removes. Getting borrows until the next set. */
 const cJSON *history_state(struct history *self, const char *key);
@@ -75,3 +81,6 @@ void history_scan(struct history *self, const char *type, enum scan_flags flags,
 
 /* The caller's copy of one event, or NULL. */
 cJSON *history_fetch(struct history *self, gint64 seq);
+
+gint64 event_seq(const cJSON *event);
+bool event_is(const cJSON *event, const char *type);

@@ -1,0 +1,353 @@
+/* Each source of settings is checked once, and kept as a layer: a flat object from dotted keys to
+ * values. The values in force are the layers merged in order, so a change of profile is a merge. */
+#include "agent/config.h"
+
+#include "agent/feature.h"
+#include "base/error.h"
+#include "base/text.h"
+
+enum { CONFIG_FILE_LIMIT = 4 << 20 };
+
+struct layer {
+    char *origin;
+    cJSON *values;
+};
+
+struct config {
+    GPtrArray *keys, *paths;
+    GPtrArray *files, *assignments; /* layers; the defaults count as the first file */
+    struct layer *profile;
+    bool profile_on_top;
+    cJSON *values;
+    GHashTable *origins;
+};
+
+static struct layer *layer_new(const char *origin)
+{
+    struct layer *layer = g_new(struct layer, 1);
+    *layer = (struct layer){g_strdup(origin), json_object(NULL)};
+    return layer;
+}
+
+static void layer_free(void *pointer)
+{
+    struct layer *layer = pointer;
+    g_free(layer->origin);
+    cJSON_Delete(layer->values);
+    g_free(layer);
+}
+
+static const struct config_key *find_key(const struct config *self, const char *name)
+{
+    for (guint i = 0; i < self->keys->len; i++)
+        if (text_equal(((struct config_key *)self->keys->pdata[i])->name, name))
+            return self->keys->pdata[i];
+    return NULL;
+}
+
+/* A key in the group `name`, such as "model.name" for "model". */
+static const char *key_below(const struct config *self, const char *name)
+{
+    g_autofree char *prefix = g_strconcat(name, ".", NULL);
+    for (guint i = 0; i < self->keys->len; i++)
+        if (g_str_has_prefix(((struct config_key *)self->keys->pdata[i])->name, prefix))
+            return ((struct config_key *)self->keys->pdata[i])->name;
+    return NULL;
+}
+
+static bool refuse_unknown(const struct config *self, const char *name, const char *origin,
+                           GError **error)
+{
+    g_autofree const char **names = g_new0(const char *, self->keys->len + 1);
+    for (guint i = 0; i < self->keys->len; i++)
+        names[i] = ((struct config_key *)self->keys->pdata[i])->name;
+    const char *nearest = text_equal(name, "model") ? "model.name" : text_nearest(name, names);
+    if (nearest || (nearest = key_below(self, name)))
+        return error_set(error, "%s: unknown key \"%s\". Did you mean \"%s\"?", origin, name,
+                         nearest);
+    return error_set(error, "%s: unknown key \"%s\". `stamina doctor --keys` lists them all",
+                     origin, name);
+}
+
+/* What `value` should have been, or NULL if it fits. */
+static const char *misfit(const struct config_key *key, const cJSON *value)
+{
+    switch (key->type) {
+    case CONFIG_BOOLEAN:
+        return cJSON_IsBool(value) ? NULL : "true or false";
+    case CONFIG_INTEGER:
+        return json_is_whole(value) && value->valuedouble >= 0 ? NULL : "a whole number, 0 or more";
+    case CONFIG_NUMBER:
+        return cJSON_IsNumber(value) && value->valuedouble >= 0 ? NULL : "a number, 0 or more";
+    case CONFIG_STRING:
+        if (!cJSON_IsString(value))
+            return key->choices ? key->choices : "a string";
+        return !key->choices || text_is_among(value->valuestring, key->choices) ? NULL
+                                                                                : key->choices;
+    case CONFIG_LIST:
+        json_foreach (item, value)
+            if (!cJSON_IsString(item))
+                return "a list of strings";
+        return cJSON_IsArray(value) ? NULL : "a list of strings";
+    default:
+        return cJSON_IsObject(value) ? NULL : "an object";
+    }
+}
+
+static bool read_group(const struct config *self, struct layer *layer, const char *group,
+                       const cJSON *object, GError **error);
+
+static struct layer *read_profile(const struct config *self, const cJSON *profile,
+                                  const char *origin, GError **error)
+{
+    g_autofree char *name = g_strdup_printf("%s, profile \"%s\"", origin, profile->string);
+    struct layer *layer = layer_new(name);
+    if (json_member(profile, "profiles") || json_member(profile, "profile"))
+        error_set(error, "%s: a profile cannot hold or choose another", name);
+    else if (read_group(self, layer, NULL, profile, error))
+        return layer;
+    layer_free(layer);
+    return NULL;
+}
+
+static bool check_profiles(const struct config *self, const cJSON *profiles, const char *origin,
+                           GError **error)
+{
+    json_foreach (profile, profiles) {
+        struct layer *layer = read_profile(self, profile, origin, error);
+        if (!layer)
+            return false;
+        layer_free(layer);
+    }
+    return true;
+}
+
+static bool read_value(const struct config *self, struct layer *layer, const char *name,
+                       const cJSON *value, GError **error)
+{
+    const struct config_key *key = find_key(self, name);
+    if (!key && cJSON_IsObject(value) && key_below(self, name))
+        return read_group(self, layer, name, value, error);
+    if (!key)
+        return refuse_unknown(self, name, layer->origin, error);
+    const char *expected = cJSON_IsNull(value) ? NULL : misfit(key, value);
+    if (expected) {
+        g_autofree char *given = json_print(value), *shown = text_one_line(given, 60);
+        return error_set(error, "%s: \"%s\" must be %s, not %s", layer->origin, name, expected,
+                         shown);
+    }
+    if (json_member(layer->values, name))
+        return error_set(error, "%s: \"%s\" is set twice; keep one", layer->origin, name);
+    json_set(layer->values, name, json_copy(value));
+    return !text_equal(name, "profiles") || check_profiles(self, value, layer->origin, error);
+}
+
+static bool read_group(const struct config *self, struct layer *layer, const char *group,
+                       const cJSON *object, GError **error)
+{
+    if (!cJSON_IsObject(object))
+        return error_set(error,
+                         "%s: expected a JSON object, as in {\"model\": {\"name\": \"...\"}}",
+                         layer->origin);
+    json_foreach (member, object) {
+        g_autofree char *name =
+            group ? g_strjoin(".", group, member->string, NULL) : g_strdup(member->string);
+        if (!text_equal(name, "$schema") && !read_value(self, layer, name, member, error))
+            return false;
+    }
+    return true;
+}
+
+/* Lists add up. So do the members of an object, `depth` levels down; anything else replaces. */
+static void merge_value(cJSON *into, const cJSON *value, int depth)
+{
+    cJSON *old = json_member(into, value->string);
+    if (cJSON_IsArray(old) && cJSON_IsArray(value)) {
+        json_foreach (item, value)
+            json_append(old, json_copy(item));
+    } else if (depth && cJSON_IsObject(old) && cJSON_IsObject(value)) {
+        json_foreach (member, value)
+            merge_value(old, member, depth - 1);
+    } else {
+        json_set(into, value->string, cJSON_IsNull(value) ? NULL : json_copy(value));
+    }
+}
+
+static void merge_layer(void *pointer, void *data)
+{
+    const struct layer *layer = pointer;
+    struct config *self = data;
+    json_foreach (value, layer->values) {
+        merge_value(self->values, value, 1);
+        g_hash_table_insert(self->origins, value->string, layer->origin);
+    }
+}
+
+static void merge(struct config *self)
+{
+    cJSON_Delete(self->values);
+    self->values = json_object(NULL);
+    g_hash_table_remove_all(self->origins);
+    g_ptr_array_foreach(self->files, merge_layer, self);
+    if (self->profile && !self->profile_on_top)
+        merge_layer(self->profile, self);
+    g_ptr_array_foreach(self->assignments, merge_layer, self);
+    if (self->profile && self->profile_on_top)
+        merge_layer(self->profile, self);
+}
+
+/* Text from a command line: a string as it is, and anything else as JSON. */
+static cJSON *value_of(const struct config_key *key, const char *text)
+{
+    if (key && key->type == CONFIG_STRING)
+        return *text ? json_string(text) : cJSON_CreateNull();
+    cJSON *value = json_parse_relaxed(text, NULL);
+    if (key && key->type == CONFIG_LIST && !cJSON_IsArray(value)) {
+        cJSON_Delete(value);
+        return json_array(json_string(text), NULL);
+    }
+    return value ? value : json_string(text);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(struct config_key *const *)a)->name, (*(struct config_key *const *)b)->name);
+}
+
+struct config *config_new(void)
+{
+    struct config *self = g_new0(struct config, 1);
+    self->keys = g_ptr_array_new();
+    self->paths = g_ptr_array_new();
+    self->files = g_ptr_array_new_with_free_func(layer_free);
+    self->assignments = g_ptr_array_new_with_free_func(layer_free);
+    self->origins = g_hash_table_new(g_str_hash, g_str_equal);
+
+    struct layer *defaults = layer_new("the defaults");
+    for (const struct feature *const *feature = features; *feature; feature++) {
+        for (const struct config_key *key = (*feature)->keys; key && key->name; key++) {
+            g_ptr_array_add(self->keys, (void *)key);
+            if (key->fallback)
+                json_set(defaults->values, key->name, value_of(key, key->fallback));
+        }
+    }
+    g_ptr_array_sort(self->keys, by_name);
+    g_ptr_array_add(self->files, defaults);
+    merge(self);
+    return self;
+}
+
+void config_free(struct config *self)
+{
+    g_ptr_array_unref(self->keys);
+    g_ptr_array_unref(self->paths);
+    g_ptr_array_unref(self->files);
+    g_ptr_array_unref(self->assignments);
+    g_hash_table_unref(self->origins);
+    g_clear_pointer(&self->profile, layer_free);
+    cJSON_Delete(self->values);
+    g_free(self);
+}
+
+bool config_add_file(struct config *self, const char *path, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(cJSON) content = json_load(path, CONFIG_FILE_LIMIT, error);
+    struct layer *layer = layer_new(path);
+    g_ptr_array_add(self->files, layer);
+    g_ptr_array_add(self->paths, layer->origin);
+    if (!content || !read_group(self, layer, NULL, content, error))
+        return false;
+    merge(self);
+    return true;
+}
+
+bool config_assign(struct config *self, const char *assignment, const char *origin, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(assignment, "=", 2);
+    if (g_strv_length(parts) != 2)
+        return error_set(error, "%s: expected KEY=VALUE, not \"%s\"", origin, assignment);
+    g_autoptr(cJSON) value = value_of(find_key(self, g_strstrip(parts[0])), parts[1]);
+    struct layer *layer = layer_new(origin);
+    g_ptr_array_add(self->assignments, layer);
+    if (!read_value(self, layer, parts[0], value, error))
+        return false;
+    merge(self);
+    return true;
+}
+
+static bool refuse_profile(const struct config *self, const char *name, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    json_foreach (profile, config_get(self, "profiles"))
+        g_string_append_printf(known, "%s%s",
+                               known->len ? ", " : "The profiles are: ", profile->string);
+    return error_set(error, "there is no profile \"%s\". %s", name,
+                     known->len ? known->str : "Add it under \"profiles\" in a config file");
+}
+
+bool config_use_profile(struct config *self, const char *name, bool on_top, GError **error)
+{
+    if (!name) {
+        g_clear_pointer(&self->profile, layer_free);
+        merge(self);
+        name = config_string(self, "profile");
+    }
+    const cJSON *profile = name ? json_member(config_get(self, "profiles"), name) : NULL;
+    if (name && !profile)
+        return refuse_profile(self, name, error);
+    struct layer *old = self->profile;
+    self->profile =
+        profile ? read_profile(self, profile, config_origin(self, "profiles"), NULL) : NULL;
+    if (self->profile)
+        json_set(self->profile->values, "profile", json_string(name));
+    self->profile_on_top = on_top;
+    merge(self);
+    g_clear_pointer(&old, layer_free);
+    return true;
+}
+
+const cJSON *config_get(const struct config *self, const char *key)
+{
+    if (!find_key(self, key))
+        g_error("no feature declares the config key %s", key);
+    return json_member(self->values, key);
+}
+
+const char *config_string(const struct config *self, const char *key)
+{
+    return cJSON_GetStringValue((cJSON *)config_get(self, key));
+}
+
+double config_number(const struct config *self, const char *key)
+{
+    const cJSON *value = config_get(self, key);
+    return cJSON_IsNumber(value) ? value->valuedouble : 0;
+}
+
+gint64 config_integer(const struct config *self, const char *key)
+{
+    return (gint64)config_number(self, key);
+}
+
+bool config_boolean(const struct config *self, const char *key)
+{
+    return cJSON_IsTrue(config_get(self, key));
+}
+
+const char *config_origin(const struct config *self, const char *key)
+{
+    const char *origin = g_hash_table_lookup(self->origins, key);
+    return origin ? origin : "the defaults";
+}
+
+const GPtrArray *config_files(const struct config *self)
+{
+    return self->paths;
+}
+
+const GPtrArray *config_keys(const struct config *self)
+{
+    return self->keys;
+}

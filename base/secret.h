@@ -1,0 +1,13 @@
+/* Keys: kept out of the environment that children inherit, and out of whatever is written down. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* Moves a variable out of the environment, wiping it there, and returns its value, which lasts as
+ * long as the program. Later calls return it again. NULL if it is unset or empty. */
+const char *secret_take(const char *variable);
+
+/* Replaces each taken value in `text`, and says whether there was one. Short stand-ins for a key,
+ * such as "none", are left alone. */
+bool secret_redact(GString *text);

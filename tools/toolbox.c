@@ -1,0 +1,95 @@
+#include "tools/tool.h"
+
+#include "base/text.h"
+
+struct toolbox {
+    GPtrArray *tools;
+    GHashTable *data; /* by tool */
+};
+
+struct toolbox *toolbox_new(void)
+{
+    struct toolbox *self = g_new(struct toolbox, 1);
+    self->tools = g_ptr_array_new();
+    self->data = g_hash_table_new(NULL, NULL);
+    return self;
+}
+
+void toolbox_free(struct toolbox *self)
+{
+    g_ptr_array_unref(self->tools);
+    g_hash_table_unref(self->data);
+    g_free(self);
+}
+
+void toolbox_add(struct toolbox *self, const struct tool *tool, void *data)
+{
+    g_ptr_array_add(self->tools, (void *)tool);
+    g_hash_table_insert(self->data, (void *)tool, data);
+}
+
+const struct tool *toolbox_at(const struct toolbox *self, size_t index)
+{
+    return index < self->tools->len ? self->tools->pdata[index] : NULL;
+}
+
+const struct tool *toolbox_find(const struct toolbox *self, const char *name)
+{
+    const struct tool *tool;
+    for (size_t i = 0; (tool = toolbox_at(self, i)) && !text_equal(tool->name, name); i++)
+        continue;
+    return tool;
+}
+
+void *toolbox_data(const struct toolbox *self, const struct tool *tool)
+{
+    return g_hash_table_lookup(self->data, tool);
+}
+
+static cJSON *object_schema(const struct param *params);
+
+static cJSON *param_schema(const struct param *param)
+{
+    static const char *const types[] = {[PARAM_STRING] = "string",
+                                        [PARAM_PATH] = "string",
+                                        [PARAM_INTEGER] = "integer",
+                                        [PARAM_BOOLEAN] = "boolean",
+                                        [PARAM_LIST] = "array"};
+    cJSON *schema = json_object("type", json_string(types[param->type]), "description",
+                                json_string(param->help), NULL);
+    if (param->choices) {
+        g_auto(GStrv) choices = g_strsplit(param->choices, "|", 0);
+        json_set(schema, "enum",
+                 cJSON_CreateStringArray((const char *const *)choices, g_strv_length(choices)));
+    }
+    if (param->type == PARAM_LIST)
+        json_set(schema, "items",
+                 param->items ? object_schema(param->items)
+                              : json_object("type", json_string("string"), NULL));
+    return schema;
+}
+
+static cJSON *object_schema(const struct param *params)
+{
+    cJSON *properties = json_object(NULL), *required = json_array(NULL);
+    for (const struct param *param = params; param && param->name; param++) {
+        json_set(properties, param->name, param_schema(param));
+        if (param->need == PARAM_REQUIRED)
+            json_append(required, json_string(param->name));
+    }
+    return json_object("type", json_string("object"), "properties", properties, "required",
+                       required, NULL);
+}
+
+cJSON *toolbox_describe(const struct toolbox *self)
+{
+    cJSON *list = json_array(NULL);
+    const struct tool *tool;
+    for (size_t i = 0; (tool = toolbox_at(self, i)); i++) {
+        cJSON *schema = tool->schema ? json_copy(tool->schema) : object_schema(tool->params);
+        json_append(list, json_object("name", json_string(tool->name), "description",
+                                      json_string(tool->help), "parameters", schema, "strict",
+                                      json_bool(!tool->schema), NULL));
+    }
+    return list;
+}
