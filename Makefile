@@ -16,7 +16,7 @@ MODULE_FLAGS = $(eval MODULE_FLAGS := $$(patsubst -I%,-isystem %,$$(shell \
 libraries = $(shell pkg-config --libs $(1)) -lm -pthread
 
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -DSTAMINA_VERSION='"$(VERSION)"' -Wall -Wextra \
-	-Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wmissing-prototypes \
+	-Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror) -include base/banned.h \
 	-I. -I$(GENERATED) $(VENDOR_FLAGS) $(MODULE_FLAGS) $(CPPFLAGS)
 LINK = $(CC) $(CFLAGS) -Wl,--as-needed $(LDFLAGS) -o $@

@@ -18,7 +18,7 @@ struct config {
     GPtrArray *files, *assignments; /* layers; the defaults count as the first file */
     struct layer *profile;
     bool profile_on_top;
-    cJSON *values;
+    cJSON *values, *merges; /* earlier merges are kept, because their values were lent */
     GHashTable *origins;
 };
 
@@ -185,8 +185,7 @@ static void merge_layer(void *pointer, void *data)
 
 static void merge(struct config *self)
 {
-    cJSON_Delete(self->values);
-    self->values = json_object(NULL);
+    self->values = json_append(self->merges, json_object(NULL));
     g_hash_table_remove_all(self->origins);
     g_ptr_array_foreach(self->files, merge_layer, self);
     if (self->profile && !self->profile_on_top)
@@ -217,6 +216,7 @@ static int by_name(const void *a, const void *b)
 struct config *config_new(void)
 {
     struct config *self = g_new0(struct config, 1);
+    self->merges = json_array(NULL);
     self->keys = g_ptr_array_new();
     self->paths = g_ptr_array_new();
     self->files = g_ptr_array_new_with_free_func(layer_free);
@@ -245,7 +245,7 @@ void config_free(struct config *self)
     g_ptr_array_unref(self->assignments);
     g_hash_table_unref(self->origins);
     g_clear_pointer(&self->profile, layer_free);
-    cJSON_Delete(self->values);
+    cJSON_Delete(self->merges);
     g_free(self);
 }
 

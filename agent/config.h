@@ -38,7 +38,7 @@ bool config_assign(struct config *self, const char *assignment, const char *orig
  * `on_top` outranks the environment and the flags, as one chosen in mid-session should. */
 bool config_use_profile(struct config *self, const char *name, bool on_top, GError **error);
 
-/* Values are borrowed until the profile changes. An unset key gives NULL, zero or false; a key
+/* Values are borrowed until config_free. An unset key gives NULL, zero or false; a key
  * that nobody declared is a bug, and aborts. */
 const cJSON *config_get(const struct config *self, const char *key);
 const char *config_string(const struct config *self, const char *key);

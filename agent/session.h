@@ -27,7 +27,10 @@ struct session {
     /* Private. */
     GArray *parts;
     bool started;
+    cJSON *usage;
     gint64 steps_spent, tokens_spent;
+    gint64 compact_above; /* tokens below which compacting was found not to pay */
+    bool warned_of_truncation;
 };
 
 enum session_access {

@@ -38,6 +38,13 @@ struct history *history_new(const char *directory)
     return self;
 }
 
+struct history *history_new_in_memory(void)
+{
+    struct history *self = history_wrap(log_new("memory"));
+    self->log->writer = false;
+    return self;
+}
+
 void history_free(struct history *self)
 {
     log_flush(self->log, false, NULL);

@@ -13,6 +13,9 @@ typedef void history_listener(const cJSON *event, void *data);
 /* A new session in `directory`. Its file appears with its first event. */
 struct history *history_new(const char *directory);
 
+/* One that never gets a file. */
+struct history *history_new_in_memory(void);
+
 /* Opens the log at `path`. A writer holds its lock until history_free, and is refused with
  * ERROR_DENIED while another process does. What a reader records stays in memory. */
 struct history *history_open(const char *path, bool writer, GError **error);

@@ -1,0 +1,127 @@
+/* Chat Completions for a server or a model without working tool calls. The tools are described in
+ * the system prompt, and a JSON Schema constrains the whole reply to text and well-formed calls. */
+#include "agent/model/wire.h"
+
+static const char preamble[] = {
+#include "agent/model/constrained.md.inc"
+};
+
+static cJSON *closed_object_take(cJSON *properties)
+{
+    cJSON *required = json_array(NULL);
+    json_foreach (property, properties)
+        json_append(required, json_string(property->string));
+    return json_object("type", json_string("object"), "properties", properties, "required",
+                       required, "additionalProperties", json_bool(false), NULL);
+}
+
+static cJSON *reply_format(const struct request *request)
+{
+    cJSON *calls = json_array(NULL);
+    json_foreach (tool, request->view->tools) {
+        cJSON *name = json_object("type", json_string("string"), "enum",
+                                  json_array(json_copy(json_get(tool, "name")), NULL), NULL);
+        const cJSON *schema = json_get(tool, "parameters");
+        cJSON *arguments = json_get_bool(tool, "strict")
+                               ? wire_strict_schema(schema, request->traits & TRAIT_STRICT)
+                               : json_copy(schema);
+        json_append(calls,
+                    closed_object_take(json_object("name", name, "arguments", arguments, NULL)));
+    }
+    cJSON *list = json_object("type", json_string("array"), "items",
+                              json_object("anyOf", calls, NULL), NULL);
+    cJSON *schema = closed_object_take(
+        json_object("text", json_object("type", json_string("string"), NULL), "calls", list, NULL));
+    cJSON *named = json_object("name", json_string("reply"), "schema", schema, "strict",
+                               request->traits & TRAIT_STRICT ? json_bool(true) : NULL, NULL);
+    return json_object("type", json_string("json_schema"), "json_schema", named, NULL);
+}
+
+static char *system_prompt(const struct view *view)
+{
+    GString *text = g_string_new(view->system);
+    g_string_append(text, preamble);
+    json_foreach (tool, view->tools) {
+        g_autofree char *schema = json_print(json_get(tool, "parameters"));
+        g_string_append_printf(text, "\n%s: %s\nArguments: %s\n", json_get_text(tool, "name"),
+                               json_get_text(tool, "description"), schema);
+    }
+    return g_string_free(text, false);
+}
+
+static char *reply_text(const struct message *message)
+{
+    cJSON *calls = json_array(NULL);
+    for (size_t i = 0; i < message->call_count; i++)
+        json_append(calls, json_object("name", wire_text(message->calls[i].name), "arguments",
+                                       cJSON_CreateRaw(message->calls[i].arguments), NULL));
+    g_autoptr(cJSON) reply = json_object("text", wire_text(message->text), "calls", calls, NULL);
+    return json_print(reply);
+}
+
+static void add_message_take(cJSON *messages, const char *role, char *text)
+{
+    cJSON *last = messages->child ? messages->child->prev : NULL;
+    g_autofree char *owned = text;
+    if (json_is(last, "role", role))
+        json_set(last, "content",
+                 json_string_take(g_strjoin("\n\n", json_get_text(last, "content"), owned, NULL)));
+    else
+        json_append(messages,
+                    json_object("role", json_string(role), "content", json_string(owned), NULL));
+}
+
+static cJSON *encode(const struct request *request)
+{
+    cJSON *body = wire_chat.encode(request), *messages = json_array(NULL);
+    add_message_take(messages, "system", system_prompt(request->view));
+    const struct message *message;
+    for (size_t i = 0; (message = view_at(request->view, i)); i++) {
+        if (message->role == ROLE_ASSISTANT)
+            add_message_take(messages, "assistant", reply_text(message));
+        else if (message->role == ROLE_USER)
+            add_message_take(messages, "user", g_strdup(message->text));
+        else
+            add_message_take(messages, "user",
+                             g_strdup_printf("<result of=\"%s\">\n%s\n</result>",
+                                             message->calls->name, message->text));
+    }
+    json_set(body, "tools", NULL);
+    json_set(body, "messages", messages);
+    json_set(body, "response_format", reply_format(request));
+    return body;
+}
+
+static void decode(struct draft *draft, const cJSON *event)
+{
+    wire_chat.decode(draft, event);
+}
+
+/* Text that is not the object stays text, where repair_reply may still find a call. The start of
+ * an object that never ends is a call that was cut off. */
+static void unwrap(struct draft *draft)
+{
+    g_autoptr(cJSON) reply = json_parse_exact(draft->text->str, -1, NULL);
+    if (!reply && draft->text->str[strspn(draft->text->str, " \n")] == '{' &&
+        strstr(draft->text->str, "\"calls\"")) {
+        g_string_assign(draft_open_call(draft, 0)->arguments, draft->text->str);
+        g_string_truncate(draft->text, 0);
+        draft->finish = "length";
+    }
+    if (!json_get_string(reply, "text") && !json_get(reply, "calls"))
+        return;
+    g_string_assign(draft->text, json_get_text(reply, "text"));
+    json_foreach (item, json_get(reply, "calls")) {
+        struct draft_call *call = draft_open_call(draft, draft->calls->len);
+        g_string_assign(call->name, json_get_text(item, "name"));
+        draft_add_arguments(call, json_get(item, "arguments"));
+    }
+}
+
+const struct wire wire_constrained = {
+    .name = "chat",
+    .path = "/chat/completions",
+    .encode = encode,
+    .decode = decode,
+    .unwrap = unwrap,
+};

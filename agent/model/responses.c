@@ -1,0 +1,160 @@
+/* OpenAI's Responses, with nothing stored on the server. A reply's "native" holds its output
+ * "items" in order; a call's item has its name and arguments filled in from the view. */
+#include "agent/model/wire.h"
+
+#include "base/text.h"
+
+static cJSON *message_item(const char *role, const char *part_type, const char *text)
+{
+    cJSON *part = json_object("type", json_string(part_type), "text", wire_text(text), NULL);
+    return json_object("type", json_string("message"), "role", json_string(role), "content",
+                       json_array(part, NULL), NULL);
+}
+
+static cJSON *call_item(const struct view_call *call, const char *item_id)
+{
+    return json_object("type", json_string("function_call"), "id", json_string(item_id), "call_id",
+                       wire_call_id(call, 0, true), "name", wire_text(call->name), "arguments",
+                       wire_text(call->arguments), NULL);
+}
+
+static void add_assistant(cJSON *input, const struct message *message, enum trait traits)
+{
+    size_t calls = 0;
+    bool has_text = false;
+    const cJSON *items = traits & TRAIT_TAKES_REASONING ? json_get(message->native, "items") : NULL;
+    json_foreach (item, items) {
+        if (!json_is(item, "type", "function_call"))
+            json_append(input, json_copy(item));
+        else if (calls < message->call_count)
+            json_append(input, call_item(&message->calls[calls++], json_get_string(item, "id")));
+        has_text |= json_is(item, "type", "message");
+    }
+    if (!has_text && *message->text)
+        json_append(input, message_item("assistant", "output_text", message->text));
+    while (calls < message->call_count)
+        json_append(input, call_item(&message->calls[calls++], NULL));
+}
+
+static cJSON *encode_input(const struct view *view, enum trait traits)
+{
+    cJSON *input = json_array(NULL);
+    const struct message *message;
+    for (size_t i = 0; (message = view_at(view, i)); i++) {
+        if (message->role == ROLE_ASSISTANT)
+            add_assistant(input, message, traits);
+        else if (message->role == ROLE_USER)
+            json_append(input, message_item("user", "input_text", message->text));
+        else
+            json_append(input, json_object("type", json_string("function_call_output"), "call_id",
+                                           wire_call_id(message->calls, 0, true), "output",
+                                           wire_text(message->text), NULL));
+    }
+    return input;
+}
+
+static cJSON *encode(const struct request *request)
+{
+    cJSON *body = json_object("model", json_string(request->model), "stream", json_bool(true),
+                              "store", json_bool(false), "max_output_tokens",
+                              json_number(request->max_output), NULL);
+    if (request->traits & TRAIT_THINKS) {
+        json_set(body, "reasoning",
+                 json_object("effort", json_string(request->effort), "summary", json_string("auto"),
+                             NULL));
+        json_set(body, "include", json_array(json_string("reasoning.encrypted_content"), NULL));
+    }
+    if (request->traits & TRAIT_CACHE_KEY)
+        json_set(body, "prompt_cache_key", json_string(request->cache_key));
+    cJSON *tools = request->view->tools ? json_set(body, "tools", json_array(NULL)) : NULL;
+    json_foreach (tool, request->view->tools) {
+        cJSON *function = json_append(tools, wire_function(tool, request->traits));
+        json_set(function, "type", json_string("function"));
+        json_set(function, "strict", json_bool(json_get_bool(function, "strict")));
+    }
+    json_set(body, "instructions", wire_text(request->view->system));
+    json_set(body, "input", encode_input(request->view, request->traits));
+    return body;
+}
+
+static void decode_item(struct draft *draft, gint64 index, const cJSON *item)
+{
+    if (!json_get(draft->native, "items"))
+        json_set(draft->native, "items", json_array(NULL));
+    cJSON *kept = json_append(json_get(draft->native, "items"), json_copy(item));
+    json_set(kept, "status", NULL);
+    if (json_is(item, "type", "function_call")) {
+        struct draft_call *call = draft_open_call(draft, index);
+        g_string_assign(call->id, json_get_text(item, "call_id"));
+        g_string_assign(call->name, json_get_text(item, "name"));
+        draft_add_arguments(call, json_get(item, "arguments"));
+        json_set(kept, "arguments", NULL);
+    } else if (json_is(item, "type", "reasoning") && !json_get(item, "summary")) {
+        json_set(kept, "summary", json_array(NULL));
+    } else if (json_is(item, "type", "message")) {
+        /* `block` holds what the deltas of this item brought. */
+        json_foreach (part, draft->block->len ? NULL : json_get(item, "content"))
+            g_string_append(draft->text, json_get_text(part, "text"));
+        g_string_truncate(draft->block, 0);
+    }
+}
+
+/* The service refuses reasoning that has no content or no item after it, and refuses the other
+ * items without their reasoning. So they go back all together or not at all. */
+static bool can_go_back(const cJSON *items)
+{
+    json_foreach (item, items) {
+        if (json_is(item, "type", "reasoning") &&
+            (!item->next || !json_get(item, "encrypted_content")))
+            return false;
+        if (json_is(item, "type", "message") && text_is_blank(json_get_text(item, "content.0.text")))
+            return false;
+    }
+    return true;
+}
+
+static void finish(struct draft *draft, const cJSON *response)
+{
+    gint64 index = 0;
+    json_foreach (item, json_get(draft->native, "items") ? NULL : json_get(response, "output"))
+        decode_item(draft, index++, item);
+    if (!can_go_back(json_get(draft->native, "items")))
+        json_set(draft->native, "items", NULL);
+
+    const cJSON *usage = json_get(response, "usage");
+    draft_count(draft, "input", json_get_number(usage, "input_tokens", 0));
+    draft_count(draft, "cached", json_get_number(usage, "input_tokens_details.cached_tokens", 0));
+    draft_count(draft, "cache_write",
+                json_get_number(usage, "input_tokens_details.cache_write_tokens", 0));
+    draft_count(draft, "output", json_get_number(usage, "output_tokens", 0));
+    draft->closed = true;
+}
+
+static void decode(struct draft *draft, const cJSON *event)
+{
+    const char *type = json_get_text(event, "type"), *delta = json_get_text(event, "delta");
+    if (text_is_among(type, "response.output_text.delta|response.refusal.delta")) {
+        g_string_append(draft->text, delta);
+        g_string_append(draft->block, delta);
+    } else if (text_is_among(type, "response.reasoning_summary_text.delta|"
+                                   "response.reasoning_text.delta")) {
+        g_string_append(draft->reasoning, delta);
+    } else if (text_equal(type, "response.output_item.done") && json_get(event, "item")) {
+        decode_item(draft, json_get_int(event, "output_index", 0), json_get(event, "item"));
+    } else if (text_equal(type, "response.completed")) {
+        finish(draft, json_get(event, "response"));
+        draft->finish = "stop";
+    } else if (text_equal(type, "response.incomplete")) {
+        finish(draft, json_get(event, "response"));
+        bool filtered = json_is(event, "response.incomplete_details.reason", "content_filter");
+        draft->finish = filtered ? "refusal" : "length";
+    }
+}
+
+const struct wire wire_responses = {
+    .name = "responses",
+    .path = "/responses",
+    .traits = TRAIT_TAKES_REASONING | TRAIT_THINKS | TRAIT_STRICT | TRAIT_CACHE_KEY,
+    .encode = encode,
+    .decode = decode,
+};

@@ -1,0 +1,76 @@
+#include "agent/model/wire.h"
+
+#include "base/text.h"
+
+#define ALPHANUMERIC G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS
+
+enum { SHORT_ID = 9, LONGEST_ID = 64 };
+
+cJSON *wire_call_id(const struct view_call *call, enum trait traits, bool plain_characters)
+{
+    if (traits & TRAIT_NUMBERED_IDS)
+        return json_string_take(g_strdup_printf("functions.%s:%d", call->name, call->ordinal));
+    size_t length = strlen(call->id);
+    bool accepted = traits & TRAIT_SHORT_IDS
+                        ? length == SHORT_ID && strspn(call->id, ALPHANUMERIC) == length
+                        : !plain_characters || (length <= LONGEST_ID &&
+                                                strspn(call->id, ALPHANUMERIC "_-") == length);
+    if (accepted && length)
+        return json_string(call->id);
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, call->id, -1);
+    return json_string_take(g_strndup(sum, SHORT_ID));
+}
+
+cJSON *wire_text(const char *text)
+{
+    return cJSON_CreateStringReference(text);
+}
+
+static void require_or_null(cJSON *schema, cJSON *property)
+{
+    cJSON *required = json_get(schema, "required");
+    json_foreach (name, required)
+        if (text_equal(name->valuestring, property->string))
+            return;
+    json_append(required, json_string(property->string));
+    json_set(property, "type",
+             json_array(json_copy(json_get(property, "type")), json_string("null"), NULL));
+    if (json_get(property, "enum"))
+        json_append(json_get(property, "enum"), cJSON_CreateNull());
+}
+
+static void close_objects(cJSON *schema, bool all_required)
+{
+    if (json_get(schema, "items"))
+        close_objects(json_get(schema, "items"), all_required);
+    if (json_get(schema, "properties"))
+        json_set(schema, "additionalProperties", json_bool(false));
+    json_foreach (property, json_get(schema, "properties")) {
+        close_objects(property, all_required);
+        if (all_required)
+            require_or_null(schema, property);
+    }
+}
+
+cJSON *wire_strict_schema(const cJSON *schema, bool all_required)
+{
+    cJSON *copy = json_copy(schema);
+    close_objects(copy, all_required);
+    return copy;
+}
+
+cJSON *wire_function(const cJSON *tool, enum trait traits)
+{
+    cJSON *function = json_copy(tool);
+    if (traits & TRAIT_STRICT && json_get_bool(tool, "strict"))
+        json_set(function, "parameters", wire_strict_schema(json_get(tool, "parameters"), true));
+    else
+        json_set(function, "strict", NULL);
+    return function;
+}
+
+void wire_mark_for_cache(cJSON *block)
+{
+    if (block)
+        json_set(block, "cache_control", json_object("type", json_string("ephemeral"), NULL));
+}

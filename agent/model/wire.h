@@ -1,0 +1,65 @@
+/* A wire format turns a view into a request's body, and a stream's events into a reply.
+ * It does no I/O. */
+#pragma once
+
+#include "agent/model/draft.h"
+#include "context/view.h"
+
+/* Ways in which servers differ. A service starts with some, and a rejection can flip any. */
+enum trait {
+    TRAIT_STREAM_USAGE = 1 << 0,      /* takes stream_options */
+    TRAIT_COMPLETION_TOKENS = 1 << 1, /* its name for max_tokens is max_completion_tokens */
+    TRAIT_TAKES_REASONING = 1 << 2,   /* accepts its reasoning back */
+    TRAIT_NEEDS_REASONING = 1 << 3,   /* wants a reasoning field even where there was none */
+    TRAIT_SIGNED_CALLS = 1 << 4,      /* wants a thought signature with each batch of calls */
+    TRAIT_SHORT_IDS = 1 << 5,         /* a call's id is nine letters or digits */
+    TRAIT_NUMBERED_IDS = 1 << 6,      /* a call's id is functions.NAME:N */
+    TRAIT_ALTERNATES = 1 << 7,        /* the user cannot speak straight after a tool */
+    TRAIT_STRICT = 1 << 8,            /* enforces a tool's schema */
+    TRAIT_THINKS = 1 << 9,            /* takes the settings for reasoning */
+    TRAIT_CACHE_KEY = 1 << 10,        /* takes prompt_cache_key */
+    TRAIT_CACHE_MARKS = 1 << 11,      /* takes cache_control */
+    TRAIT_COMPRESSES = 1 << 12,       /* may drop messages unless told not to */
+    TRAIT_SCHEMA_CALLS = 1 << 13,     /* has no working tool calls: see constrained.c */
+};
+
+struct request {
+    const struct view *view;
+    const char *model;
+    const char *effort;    /* or NULL */
+    const char *cache_key; /* the same for requests that share a prefix */
+    gint64 max_output;
+    enum trait traits;
+};
+
+struct wire {
+    const char *name;
+    const char *path; /* after the base URL */
+    enum trait traits;
+
+    /* The body may refer to the view's strings, so print it while the view lives. */
+    cJSON *(*encode)(const struct request *request);
+
+    /* Gets each event that is not an error. */
+    void (*decode)(struct draft *draft, const cJSON *event);
+
+    /* Optional: runs once the reply is whole. Its presence holds back the deltas of text. */
+    void (*unwrap)(struct draft *draft);
+};
+
+extern const struct wire wire_chat, wire_anthropic, wire_responses, wire_constrained;
+
+/* The id to send for a call: the one it came with, if the server would accept that. */
+cJSON *wire_call_id(const struct view_call *call, enum trait traits, bool plain_characters);
+
+/* A string that is not copied. */
+cJSON *wire_text(const char *text);
+
+/* A copy of `schema` that admits no other members. With `all_required`, as OpenAI wants it, an
+ * optional member is a required one that may be null. */
+cJSON *wire_strict_schema(const cJSON *schema, bool all_required);
+
+/* {"name", "description", "parameters"}, and "strict" where that applies. */
+cJSON *wire_function(const cJSON *tool, enum trait traits);
+
+void wire_mark_for_cache(cJSON *block);

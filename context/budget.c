@@ -1,0 +1,70 @@
+/* A reply whose count can be believed carries "request_bytes", the size of the view it answered. */
+#include "context/budget.h"
+
+#include <math.h>
+
+/* No tokeniser that we know of leaves this range on a whole conversation. */
+static const double FEWEST_BYTES_PER_TOKEN = 1.5, MOST_BYTES_PER_TOKEN = 6, IMPOSSIBLY_MANY = 10;
+
+enum { TELLING_BYTES = 8000 }; /* less says little about a count */
+
+gint64 budget_tokens(size_t bytes, double bytes_per_token)
+{
+    return (gint64)ceil((double)bytes / bytes_per_token);
+}
+
+static const cJSON *last_counted(const struct history *history)
+{
+    const GPtrArray *events = history_events(history);
+    for (guint i = events->len; i-- > 0;)
+        if (json_get(events->pdata[i], "request_bytes"))
+            return events->pdata[i];
+    return NULL;
+}
+
+/* The same, if the request that it counted is still how the view begins. */
+static const cJSON *last_counted_prefix(const struct history *history)
+{
+    const cJSON *reply = last_counted(history);
+    gint64 changed = MAX(event_seq(history_compaction(history)), event_seq(history_setup(history)));
+    return event_seq(reply) > changed ? reply : NULL;
+}
+
+double budget_bytes_per_token(const struct history *history)
+{
+    const cJSON *reply = last_counted(history);
+    if (!reply)
+        return USUAL_BYTES_PER_TOKEN;
+    double ratio =
+        json_get_number(reply, "request_bytes", 0) / MAX(json_get_number(reply, "usage.input", 0), 1);
+    return CLAMP(ratio, FEWEST_BYTES_PER_TOKEN, MOST_BYTES_PER_TOKEN);
+}
+
+gint64 budget_measure(const struct history *history, const struct view *view)
+{
+    const cJSON *reply = last_counted_prefix(history);
+    size_t counted = MIN((size_t)json_get_int(reply, "request_bytes", 0), view->bytes);
+    return json_get_int(reply, "usage.input", 0) +
+           budget_tokens(view->bytes - counted, budget_bytes_per_token(history));
+}
+
+bool budget_shows_truncation(const struct history *history, const struct view *view,
+                             const cJSON *usage)
+{
+    size_t reasoning = 0; /* which a server may rightly leave out */
+    const struct message *message;
+    for (size_t i = 0; (message = view_at(view, i)); i++)
+        reasoning += message->reasoning ? strlen(message->reasoning) : 0;
+    size_t bytes = view->bytes - reasoning;
+    gint64 input = json_get_int(usage, "input", 0);
+    if (bytes > TELLING_BYTES && input < budget_tokens(bytes, IMPOSSIBLY_MANY))
+        return true;
+    const cJSON *before = last_counted_prefix(history);
+    return before && !reasoning && input <= json_get_int(before, "usage.input", 0) &&
+           bytes > (size_t)json_get_int(before, "request_bytes", 0) + TELLING_BYTES;
+}
+
+gint64 budget_limit(gint64 window, gint64 max_output)
+{
+    return window - MIN(max_output, window / 8);
+}

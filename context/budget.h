@@ -1,0 +1,22 @@
+/* Counting tokens without a tokeniser: the service's last count, plus an estimate of the rest. */
+#pragma once
+
+#include "context/history.h"
+#include "context/view.h"
+
+#define USUAL_BYTES_PER_TOKEN 3.5
+
+gint64 budget_tokens(size_t bytes, double bytes_per_token);
+
+/* As the service's recent counts show it. */
+double budget_bytes_per_token(const struct history *history);
+
+/* The tokens in `view`, which was made of `history` as it is now. */
+gint64 budget_measure(const struct history *history, const struct view *view);
+
+/* Whether a reply's count of input shows that the server dropped part of `view`. */
+bool budget_shows_truncation(const struct history *history, const struct view *view,
+                             const cJSON *usage);
+
+/* The largest request that leaves `window` room for a useful reply. */
+gint64 budget_limit(gint64 window, gint64 max_output);

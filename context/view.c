@@ -1,0 +1,221 @@
+#include "context/view.h"
+
+#include "base/text.h"
+#include "context/history.h"
+
+const char OUTCOME_UNKNOWN[] = "Outcome unknown: the session stopped while this call ran. It was "
+                               "not run again. Check what it did before you repeat it.";
+const char NEVER_RUN[] = "Not run: the session stopped first.";
+
+enum {
+    FRAMING_BYTES = 16,  /* what a chat template puts around a message or a call */
+    WORTH_MASKING = 240, /* bytes */
+};
+
+struct builder {
+    struct view *view;
+    const GPtrArray *events;
+    gint64 mask_before, compacted_at, native_after;
+    size_t clip;
+    int calls;
+    bool owes_reply; /* a request may have ended at the last message */
+};
+
+static void *own(struct view *self, void *memory)
+{
+    g_ptr_array_add(self->owned, memory);
+    return memory;
+}
+
+const struct message *view_at(const struct view *self, size_t index)
+{
+    return index < self->messages->len ? &g_array_index(self->messages, struct message, index)
+                                       : NULL;
+}
+
+static bool ends_with(const struct view *self, enum role role)
+{
+    return self->messages->len && view_at(self, self->messages->len - 1)->role == role;
+}
+
+static void add_user(struct view *self, const char *text)
+{
+    if (text_is_blank(text))
+        return;
+    if (ends_with(self, ROLE_USER)) {
+        struct message *last = (struct message *)view_at(self, self->messages->len - 1);
+        last->text = own(self, g_strjoin("\n\n", last->text, text, NULL));
+    } else {
+        g_array_append_vals(self->messages, &(struct message){ROLE_USER, text}, 1);
+    }
+}
+
+static void give_model_the_floor(struct view *self)
+{
+    if (!self->messages->len || ends_with(self, ROLE_ASSISTANT))
+        add_user(self, "Go on.");
+}
+
+static void add_assistant(struct view *self, struct message message)
+{
+    give_model_the_floor(self);
+    if (text_is_blank(message.text))
+        message.text = message.call_count ? "" : "(no reply)";
+    g_array_append_val(self->messages, message);
+}
+
+/* The text of a result or a note, as the last compaction left it. */
+static const char *shown_text(struct builder *builder, const cJSON *event)
+{
+    const char *text = json_get_text(event, "text");
+    gint64 seq = event_seq(event);
+    size_t length = strlen(text);
+    if (seq < builder->mask_before && length > WORTH_MASKING && event_is(event, "result"))
+        return own(builder->view,
+                   g_strdup_printf("[%zu bytes masked to save room. recall {\"event\": "
+                                   "%" G_GINT64_FORMAT "} brings them back.]",
+                                   length, seq));
+    if (seq > builder->compacted_at || !builder->clip || length <= builder->clip + WORTH_MASKING)
+        return text;
+    g_autofree char *clipped = text_clip(text, builder->clip);
+    return own(builder->view, g_strdup_printf("%s\n[Shortened to save room. recall {\"event\": "
+                                              "%" G_GINT64_FORMAT "} has all of it.]",
+                                              clipped, seq));
+}
+
+const cJSON *events_find_answer(const GPtrArray *events, guint index, const char *type,
+                                const char *id)
+{
+    while (++index < events->len && !event_is(events->pdata[index], "reply"))
+        if (event_is(events->pdata[index], type) && json_is(events->pdata[index], "id", id))
+            return events->pdata[index];
+    return NULL;
+}
+
+static void add_result(struct builder *builder, guint reply_index, const struct view_call *call)
+{
+    const cJSON *result = events_find_answer(builder->events, reply_index, "result", call->id);
+    struct message message = {ROLE_TOOL, .calls = call, .call_count = 1};
+    message.failed = !result || json_get_bool(result, "failed");
+    if (result)
+        message.text = shown_text(builder, result);
+    else if (events_find_answer(builder->events, reply_index, "call", call->id))
+        message.text = OUTCOME_UNKNOWN;
+    else
+        message.text = NEVER_RUN;
+    if (text_is_blank(message.text))
+        message.text = "(no output)";
+    g_array_append_val(builder->view->messages, message);
+}
+
+static struct view_call read_call(struct builder *builder, const cJSON *call)
+{
+    struct view *self = builder->view;
+    const cJSON *arguments = json_get(call, "arguments");
+    const char *name = json_get_text(call, "name");
+    char *legal_name = own(self, g_strndup(*name ? name : "unnamed", 64));
+    g_strcanon(legal_name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '_');
+    return (struct view_call){json_get_text(call, "id"), legal_name,
+                              cJSON_IsObject(arguments) ? own(self, json_print(arguments)) : "{}",
+                              builder->calls++};
+}
+
+static void add_reply(struct builder *builder, guint index)
+{
+    const cJSON *reply = builder->events->pdata[index], *listed = json_get(reply, "calls");
+    struct view_call *calls =
+        own(builder->view, g_new(struct view_call, cJSON_GetArraySize(listed)));
+    struct message message = {ROLE_ASSISTANT, json_get_text(reply, "text"), calls};
+    json_foreach (call, listed)
+        calls[message.call_count++] = read_call(builder, call);
+    if (event_seq(reply) > builder->native_after && (message.native = json_get(reply, "native")))
+        message.reasoning = json_get_string(reply, "reasoning");
+    add_assistant(builder->view, message);
+    for (size_t i = 0; i < message.call_count; i++)
+        add_result(builder, index, &calls[i]);
+    builder->owes_reply = message.call_count > 0;
+}
+
+static void add_event(struct builder *builder, guint index)
+{
+    const cJSON *event = builder->events->pdata[index];
+    struct view *self = builder->view;
+    if (event_is(event, "reply")) {
+        add_reply(builder, index);
+    } else if (event_is(event, "note")) {
+        add_user(self, own(self, g_strdup_printf("<stamina-note>\n%s\n</stamina-note>",
+                                                 shown_text(builder, event))));
+    } else if (event_is(event, "user")) {
+        /* Joining a new turn to a message that was already sent would rewrite that message. */
+        if (builder->owes_reply && !json_get_bool(event, "steering"))
+            add_assistant(self, (struct message){ROLE_ASSISTANT, "(interrupted)"});
+        add_user(self, json_get_text(event, "text"));
+        builder->owes_reply = true;
+    }
+}
+
+size_t message_bytes(const struct message *message)
+{
+    size_t bytes = FRAMING_BYTES + strlen(message->text);
+    if (message->reasoning)
+        bytes += strlen(message->reasoning);
+    for (size_t i = 0; message->role == ROLE_ASSISTANT && i < message->call_count; i++)
+        bytes += FRAMING_BYTES + strlen(message->calls[i].name) + strlen(message->calls[i].arguments);
+    return bytes;
+}
+
+static struct view *view_start(void)
+{
+    struct view *self = g_new0(struct view, 1);
+    self->messages = g_array_new(false, false, sizeof(struct message));
+    self->owned = g_ptr_array_new_with_free_func(g_free);
+    return self;
+}
+
+static struct view *view_finish(struct view *self)
+{
+    give_model_the_floor(self);
+    g_autofree char *tools = json_print(self->tools);
+    self->bytes = strlen(self->system) + strlen(tools);
+    for (size_t i = 0; i < self->messages->len; i++)
+        self->bytes += message_bytes(view_at(self, i));
+    return self;
+}
+
+struct view *view_new(const cJSON *setup, const cJSON *compaction, const GPtrArray *events)
+{
+    struct view *self = view_start();
+    self->system = own(self, g_strconcat(json_get_text(setup, "system"),
+                                         json_get_text(setup, "instructions"), NULL));
+    self->tools = json_get(setup, "tools");
+
+    struct builder builder = {
+        .view = self,
+        .events = events,
+        .mask_before = json_get_int(compaction, "mask_before", 0),
+        .compacted_at = compaction ? json_get_int(compaction, "seq", G_MAXINT64) : 0,
+        .clip = json_get_int(compaction, "clip", 0),
+    };
+    builder.native_after = MAX(builder.compacted_at, event_seq(setup));
+    add_user(self, json_get_text(compaction, "ledger"));
+    gint64 keep_from = json_get_int(compaction, "keep_from", 0);
+    for (guint i = 0; i < events->len; i++)
+        if (event_seq(events->pdata[i]) >= keep_from)
+            add_event(&builder, i);
+    return view_finish(self);
+}
+
+struct view *view_of_question(const char *system, const char *question)
+{
+    struct view *self = view_start();
+    self->system = system;
+    add_user(self, question);
+    return view_finish(self);
+}
+
+void view_free(struct view *self)
+{
+    g_array_unref(self->messages);
+    g_ptr_array_unref(self->owned);
+    g_free(self);
+}

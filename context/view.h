@@ -1,0 +1,58 @@
+/* The view: a pure function from a session's events to the conversation that the model is sent.
+ *
+ * Whatever the events are, it is legal: it starts with the user and does not end with the model,
+ * each call is followed by its result, arguments are JSON objects, and no message is empty. More
+ * events only add to it, until the setup or the compaction changes. */
+#pragma once
+
+#include "base/json.h"
+
+enum role { ROLE_USER, ROLE_ASSISTANT, ROLE_TOOL };
+
+struct view_call {
+    const char *id, *name;
+    const char *arguments; /* a JSON object, printed */
+    int ordinal;           /* among all the calls in the view */
+};
+
+struct message {
+    enum role role;
+    const char *text;              /* empty only beside calls */
+    const struct view_call *calls; /* the assistant's; for a tool, the one that it answers */
+    size_t call_count;
+    bool failed; /* a tool's */
+
+    /* What the service wants back. Both are NULL once anything before them has changed, because
+     * services sign reasoning together with all that precedes it. */
+    const cJSON *native;
+    const char *reasoning;
+};
+
+/* Borrows from the events that it was made of. */
+struct view {
+    const char *system;
+    const cJSON *tools; /* as toolbox_describe gives them, or NULL */
+    GArray *messages;
+    size_t bytes; /* of all that counts as tokens */
+    GPtrArray *owned;
+};
+
+/* `compaction` may be NULL, or one that is not recorded yet. */
+typedef struct view view;
+struct view *view_new(const cJSON *setup, const cJSON *compaction, const GPtrArray *events);
+
+/* One question, with no tools. */
+struct view *view_of_question(const char *system, const char *question);
+
+void view_free(struct view *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(view, view_free)
+
+const struct message *view_at(const struct view *self, size_t index); /* NULL past the last */
+size_t message_bytes(const struct message *message);
+
+/* What the model is told of a call that has no result. */
+extern const char OUTCOME_UNKNOWN[], NEVER_RUN[];
+
+/* The event of `type` ("call" or "result") for call `id` of the reply at `index`, or NULL. */
+const cJSON *events_find_answer(const GPtrArray *events, guint index, const char *type,
+                                const char *id);
