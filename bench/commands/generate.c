@@ -1,7 +1,12 @@
 #include "base/error.h"
+#include "base/text.h"
+#include "base/wait.h"
 #include "bench/command.h"
 #include "bench/scenario/choice.h"
 #include "bench/scenario/dag.h"
+#include "bench/scenario/sampler.h"
+
+#include <errno.h>
 
 enum { DEFAULT_TURNS = 100 };
 
@@ -67,15 +72,53 @@ static bool is_free(const char *out)
     return !folder || !g_dir_read_name(folder);
 }
 
+static int write_out(const struct scenario *drawn, const char *out)
+{
+    g_autoptr(GError) error = NULL;
+    if (!save_all(drawn, out, &error))
+        return cli_fail(EXIT_FAILURE, "%s", error->message);
+    g_autofree char *domain = text_for_terminal(drawn->domain);
+    printf("Wrote turns 0 to %d of a %s API to %s\n", drawn->options.turns, domain, out);
+    return 0;
+}
+
+/* Turns that a model has been paid for are written even if it fails later. */
+static int ask_model(const struct scenario_choice *choice, int turns, struct sampler *sampler,
+                     const char *key_variable, const char *out)
+{
+    g_autoptr(GError) error = NULL;
+    struct scenario_options options;
+    if (!sampler->base_url || !sampler->model || choice->dag || choice->path)
+        return cli_fail(EXIT_USAGE, "--sampler model needs --base-url and --model, and goes with "
+                                    "neither --dag nor --scenario");
+    sampler->key = key_variable ? g_getenv(key_variable) : NULL;
+    if (key_variable && text_is_blank(sampler->key))
+        return cli_fail(EXIT_USAGE,
+                        "the variable that --key-env names is empty: set it to the key");
+    if (!scenario_choice_options(choice, turns, &options, &error))
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    wait_catch_signals();
+    g_autoptr(scenario) drawn = sampler_run(sampler, &options, &error);
+    int status = drawn ? write_out(drawn, out) : EXIT_FAILURE;
+    return error ? cli_fail(EXIT_FAILURE, "%s", error->message) : status;
+}
+
 static int run(const struct command *self, int argc, char **argv)
 {
     g_auto(scenario_choice) choice;
     scenario_choice_init(&choice);
-    g_autofree char *out = NULL;
+    g_autofree char *out = NULL, *sampler = NULL, *url = NULL, *model = NULL, *key_variable = NULL;
     int turns = DEFAULT_TURNS;
     const GOptionEntry options[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "The folder to write", "DIR"},
         {"turns", 0, 0, G_OPTION_ARG_INT, &turns, "Turns after turn 0 (100)", "N"},
+        {"sampler", 0, 0, G_OPTION_ARG_STRING, &sampler,
+         "What chooses the changes: seed (the default) or model", "NAME"},
+        {"base-url", 0, 0, G_OPTION_ARG_STRING, &url, "That model's Chat Completions service",
+         "URL"},
+        {"model", 0, 0, G_OPTION_ARG_STRING, &model, "Its name there", "M"},
+        {"key-env", 0, 0, G_OPTION_ARG_STRING, &key_variable, "The variable that holds its key",
+         "NAME"},
         {0},
     };
     if (!cli_parse(self, options, choice.options, 0, 0, &argc, &argv))
@@ -84,16 +127,19 @@ static int run(const struct command *self, int argc, char **argv)
         return cli_fail(EXIT_USAGE, "say where to write, with --out DIR");
     if (!is_free(out))
         return cli_fail(EXIT_USAGE, "%s is not empty: remove it, or give --out a new folder", out);
+    if (g_mkdir_with_parents(out, 0777) != 0)
+        return cli_fail(EXIT_USAGE, "cannot make the folder %s: %s", out, g_strerror(errno));
+    if (text_equal(sampler, "model"))
+        return ask_model(&choice, turns, &(struct sampler){url, model}, key_variable, out);
+    if (sampler && !text_equal(sampler, "seed"))
+        return cli_fail(EXIT_USAGE, "there is no sampler \"%s\": use seed or model", sampler);
+    if (url || model || key_variable)
+        return cli_fail(EXIT_USAGE, "--base-url, --model and --key-env go with --sampler model");
 
     g_autoptr(GError) error = NULL;
     g_autoptr(scenario) drawn =
         scenario_choice_open(&choice, choice.dag || choice.path ? 0 : turns, &error);
-    if (!drawn)
-        return cli_fail(EXIT_USAGE, "%s", error->message);
-    if (!save_all(drawn, out, &error))
-        return cli_fail(EXIT_FAILURE, "%s", error->message);
-    printf("Wrote turns 0 to %d of a %s API to %s\n", drawn->options.turns, drawn->domain, out);
-    return 0;
+    return drawn ? write_out(drawn, out) : cli_fail(EXIT_USAGE, "%s", error->message);
 }
 
 const struct command bench_command_generate = {

@@ -7,7 +7,7 @@
 #include "bench/scenario/prose.h"
 #include "bench/scenario/words.h"
 
-enum { TRIES = 30, FIRST_RULE_BY = 3 };
+enum { TRIES = 30, FEWEST_ENTITIES = 2, FIRST_RULE_BY = 3 };
 
 static const double RULE_CHANCE = 0.16, REVOCATION_CHANCE = 0.4;
 
@@ -92,6 +92,18 @@ struct turn *build_open_turn(struct scenario *self)
     return turn;
 }
 
+void build_drop_turn(struct scenario *self)
+{
+    for (guint i = self->rules->len; i--;) {
+        struct rule *rule = self->rules->pdata[i];
+        if (rule->revoked == open_number(self))
+            *rule = (struct rule){rule->kind, rule->value, rule->said, G_MAXINT, rule->sentence};
+        if (rule->said == open_number(self))
+            g_ptr_array_remove_index(self->rules, i);
+    }
+    g_ptr_array_remove_index(self->turns, self->options.turns--);
+}
+
 static bool share_a_name(const char *a, const char *new_a, const char *b, const char *new_b)
 {
     return text_equal(a, b) || text_equal(a, new_b) || text_equal(new_a, b) ||
@@ -139,6 +151,29 @@ static bool is_idle(const struct change *change, const struct schema *before,
     return text_equal(old, new);
 }
 
+/* Why a change that applies would still read wrongly, or could not be told from no change. */
+static const char *misfit(const struct change *change, const struct schema *schema)
+{
+    enum change_kind kind = change->kind;
+    const struct entity *entity = schema_entity(schema, change->entity);
+    const struct field *old = entity_field(entity, change->member);
+    bool links = field_is_relationship(&change->field), linked = old && old->target;
+    if ((kind < CHANGE_ADD_FIELD) == !!change->member)
+        return "a change to a member, and no other, names a \"member\"";
+    if ((kind == CHANGE_RENAME_ENTITY || kind == CHANGE_RENAME_FIELD) == !change->new_name)
+        return "a rename, and no other change, has a \"new_name\"";
+    if (kind == CHANGE_RENAME_ENTITY && text_equal(entity->plural, change->plural))
+        return "a renamed entity needs a new plural";
+    if (kind == CHANGE_DELETE_ENTITY && schema->entity_count <= FEWEST_ENTITIES)
+        return "two entities must remain";
+    if (kind == CHANGE_RETYPE_FIELD && (links || linked || old->type == change->field.type))
+        return "a new type must differ from the old, and neither may be a relationship";
+    if ((kind == CHANGE_ADD_FIELD && links) || (kind == CHANGE_ADD_RELATIONSHIP && !links) ||
+        (kind == CHANGE_DELETE_FIELD && linked) || (kind == CHANGE_REMOVE_RELATIONSHIP && !linked))
+        return "relationships and other fields each have their own kinds of change";
+    return NULL;
+}
+
 static const char *sentence_of(struct scenario *self, const struct change *change)
 {
     const struct turn *turn = open_turn(self);
@@ -160,6 +195,9 @@ bool build_add(struct scenario *self, const struct change *change, GError **erro
     g_autofree struct schema *after = g_memdup2(&turn->schema, sizeof *after);
     if (!change_apply(change, &turn->rules, after, error))
         return false;
+    const char *fault = misfit(change, &turn->schema);
+    if (fault)
+        return error_set(error, "%s", fault);
     if (is_idle(change, &turn->schema, after))
         return error_set(error, "it would change nothing");
 

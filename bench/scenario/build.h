@@ -18,6 +18,9 @@ bool build_add(struct scenario *self, const struct change *change, GError **erro
 /* Draws a change of this kind and adds it. False if many tries found none that fits. */
 bool build_draw(struct scenario *self, enum change_kind kind, struct rng *rng);
 
+/* Takes the open turn back, with its rule. */
+void build_drop_turn(struct scenario *self);
+
 /* Writes the open turn's prompt. */
 void build_close_turn(struct scenario *self);
 

@@ -8,15 +8,17 @@
 
 enum { LONGEST_NAME = 40, SHORTEST_MAXIMUM = 8, NARROWEST_RANGE = 4, FEWEST_VALUES = 3 };
 
-#define LOWER "abcdefghijklmnopqrstuvwxyz"
-
 static const char bad_name[] = "a name must be in snake case, of at most 40 characters, and not id";
 static const char taken_name[] = "the name is taken";
 
 static bool is_name(const char *name)
 {
-    return name && g_ascii_islower(*name) && !name[strspn(name, LOWER "0123456789_")] &&
-           strlen(name) <= LONGEST_NAME && !text_equal(name, "id");
+    if (!name || !g_ascii_islower(*name))
+        return false;
+    const char *end = name;
+    while (g_ascii_islower(*end) || g_ascii_isdigit(*end) || *end == '_')
+        end++;
+    return !*end && end - name <= LONGEST_NAME && !text_equal(name, "id");
 }
 
 static bool is_whole(const cJSON *value)
@@ -194,8 +196,9 @@ static const char *action_fault(const struct entity *entity, const struct action
     const char *fault = NULL;
     if (!action->effect_count)
         return "an action needs an effect";
-    if (action->refusal < 400 || action->refusal > 499)
-        return "a refusal's status must be from 400 to 499";
+    if (action->refusal < 400 || action->refusal > 499 || action->refusal == 404 ||
+        action->refusal == 405)
+        return "a refusal's status must be from 400 to 499, and not 404 or 405";
     for (int i = 0; i < action->guard_count && !fault; i++)
         fault = action_guard(action, action->guards[i].field) == &action->guards[i]
                     ? condition_fault(entity, &action->guards[i])

@@ -236,5 +236,12 @@ bool change_from_json(const cJSON *json, struct change *change, GError **error)
     *change = (struct change){0};
     if (!json_get(json, "kind") || !json_get(json, "entity"))
         return error_set(error, "a change needs a \"kind\" and an \"entity\"");
-    return read_value(&change_part, json, change, error);
+    if (!read_value(&change_part, json, change, error))
+        return false;
+
+    /* The part that a change gives need not repeat its name. */
+    change->field.name = json_get(json, "field") ? change->member : NULL;
+    change->action.name = json_get(json, "action") ? change->member : NULL;
+    change->metric.name = json_get(json, "analytics") ? change->member : NULL;
+    return true;
 }

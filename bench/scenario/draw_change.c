@@ -203,7 +203,7 @@ bool draw_change(struct rng *rng, const char *domain, const struct schema *schem
         draw_new_entity(rng, domain, schema, change);
         return true;
     case CHANGE_DELETE_ENTITY:
-        return schema->entity_count > 2;
+        return true;
     case CHANGE_RENAME_ENTITY:
         change->new_name = words_pick(rng, "entities", domain);
         change->plural = plural_of(change->new_name);

@@ -79,8 +79,10 @@ static cJSON *view_schema(const struct schema *schema, const struct entity *enti
     cJSON *required = json_array(view == RECORD ? json_string("id") : NULL, NULL);
     for (int i = 0; i < entity->field_count; i++) {
         const struct field *field = &entity->fields[i];
-        json_set(json_set(properties, field->name, field_schema(field, view)), "description",
-                 json_string_take(prose_member(schema, entity, field->name)));
+        cJSON *property = json_set(properties, field->name, field_schema(field, view));
+        if (view == CREATION && (field->unique || field->target))
+            json_set(property, "description",
+                     json_string_take(prose_member(schema, entity, field->name)));
         if (view == RECORD || (view == CREATION && field->required))
             json_append(required, json_string(field->name));
     }

@@ -12,9 +12,11 @@ const char *const aggregate_names[] = {"count", "sum", "average", "min", "max", 
 /* Every part of a schema starts with the name that it is found by. */
 static void *find(const void *items, int count, size_t size, const char *name)
 {
-    for (const char *item = items; name && count--; item += size)
-        if (text_equal(*(const char *const *)item, name))
+    for (const char *item = items; name && count--; item += size) {
+        const char *own = *(const char *const *)item;
+        if (own == name || (own && *own == *name && text_equal(own, name)))
             return (void *)item;
+    }
     return NULL;
 }
 

@@ -70,7 +70,7 @@ static bool try_state(const struct attempt *attempt, const char *field, const cJ
     bool right =
         status == wanted && (!after || table_agrees(exam, attempt->table, after, exam->reply.json));
     return EXPECT(exam, about(attempt, topic), right, "for a record with %s: %d %s",
-                  exam_show(exam, state), wanted, after ? exam_show(exam, after) : "");
+                  exam_show(exam, state), wanted, after ? exam_show(exam, after) : "and no change");
 }
 
 static bool try_cases(const struct attempt *attempt, const struct condition *condition,

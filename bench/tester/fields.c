@@ -15,21 +15,18 @@ struct trial {
     bool valid;    /* whether the probes are */
 };
 
+/* A name may be given more than once. */
 static bool names_exactly(const cJSON *names, const struct probe **probes, guint count)
 {
-    guint found = 0;
-    json_foreach (name, cJSON_IsArray(names) ? names : NULL) {
-        guint i = 0;
-        while (i < count && !text_equal(probes[i]->key, cJSON_GetStringValue(name)))
-            i++;
-        if (i == count)
+    int matches = 0;
+    for (guint i = 0; i < count; i++) {
+        int before = matches;
+        json_foreach (name, names)
+            matches += text_equal(probes[i]->key, cJSON_GetStringValue(name));
+        if (matches == before)
             return false;
-        const cJSON *first = names->child;
-        while (!cJSON_Compare(first, name, true))
-            first = first->next;
-        found += first == name;
     }
-    return found == count;
+    return cJSON_IsArray(names) && matches == cJSON_GetArraySize(names);
 }
 
 static bool is_refused(const struct trial *trial, const cJSON *body, const struct probe **probes,

@@ -114,13 +114,22 @@ void table_undo_create(struct exam *exam, const struct table *table)
     exam->reply = kept;
 }
 
+/* Comparing two nested objects takes cJSON exponential time, so the account holds none. */
+static bool is_flat(const cJSON *value)
+{
+    json_foreach (item, value)
+        if (item->child)
+            return false;
+    return !cJSON_IsObject(value);
+}
+
 void table_adopt_update(const struct exam *exam, cJSON *record)
 {
     if (exam->reply.status != 200 || record_id(exam->reply.json) != record_id(record))
         return;
     json_foreach (member, exam->reply.json) {
         const cJSON *old = json_member(record, member->string);
-        if (old && !cJSON_Compare(old, member, true))
+        if (old && is_flat(member) && !cJSON_Compare(old, member, true))
             json_set(record, member->string, json_copy(member));
     }
 }

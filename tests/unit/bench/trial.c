@@ -1,0 +1,107 @@
+#include "tests/unit/bench/trial.h"
+
+#include "base/file.h"
+#include "bench/solution/solution.h"
+
+#include <netinet/in.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool is_listening(const struct sockaddr_in *address)
+{
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    bool connected = connect(fd, (const struct sockaddr *)address, sizeof *address) == 0;
+    close(fd);
+    return connected;
+}
+
+/* The socket keeps the port from others, while a server that reuses addresses can still bind it. */
+static int reserve_port(struct sockaddr_in *address)
+{
+    *address = (struct sockaddr_in){AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK)};
+    socklen_t size = sizeof *address;
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    g_assert(setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0);
+    g_assert(bind(fd, (struct sockaddr *)address, size) == 0);
+    g_assert(getsockname(fd, (struct sockaddr *)address, &size) == 0);
+    return fd;
+}
+
+struct verdict *trial_run(const struct scenario *source, int turn, const struct schema *served)
+{
+    struct sockaddr_in address;
+    int reserved = reserve_port(&address);
+    g_autofree char *folder = g_dir_make_tmp("stamina-trial-XXXXXX", NULL);
+    g_autofree char *port = g_strdup_printf("%d", ntohs(address.sin_port));
+    g_autofree char *url = g_strconcat("http://127.0.0.1:", port, NULL);
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "PORT", port, true);
+    GPid server;
+    g_assert(solution_write(served, folder, NULL));
+    g_assert(g_spawn_async(folder, (char *[]){"./" SOLUTION_SCRIPT, NULL}, environment,
+                           G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &server, NULL));
+    while (!is_listening(&address)) {
+        g_assert(waitpid(server, NULL, WNOHANG) == 0);
+        g_usleep(5000);
+    }
+    struct verdict *result = tester_run(source, turn, url);
+    kill(server, SIGKILL);
+    waitpid(server, NULL, 0);
+    close(reserved);
+    file_remove_tree(folder);
+    return result;
+}
+
+const char *omission_kind_name(int kind)
+{
+    return kind < CHANGE_KINDS ? change_kind_names[kind] : rule_kind_names[kind - CHANGE_KINDS];
+}
+
+static struct schema *schema_without(const struct scenario *source, const struct omission *omission)
+{
+    const struct turn *turn = scenario_turn(source, omission->turn);
+    g_autofree struct schema *schema =
+        g_memdup2(scenario_schema(source, omission->turn - 1), sizeof *schema);
+    for (int i = 0; i < turn->change_count; i++) {
+        struct rules rules = turn->rules;
+        if (i == omission->change && omission->rule < 0)
+            continue;
+        if (i == omission->change)
+            rules.live[omission->rule] = NULL;
+        if (!change_apply(&turn->changes[i], &rules, schema, NULL))
+            return NULL;
+    }
+    return g_steal_pointer(&schema);
+}
+
+struct schema *omission_draw(const struct scenario *source, int kind, struct rng *rng,
+                             struct omission *omission)
+{
+    int rule = kind < CHANGE_KINDS ? -1 : kind - CHANGE_KINDS;
+    int turns = source->options.turns, start = rng_below(rng, turns);
+    for (int step = 0; step < turns; step++) {
+        int number = 1 + (start + step) % turns;
+        const struct turn *turn = scenario_turn(source, number);
+        for (int i = 0; i < turn->change_count; i++) {
+            bool fits = rule < 0 ? (int)turn->changes[i].kind == kind
+                                 : turn->rules.live[rule] && change_heeds(&turn->changes[i], rule);
+            *omission = (struct omission){number, i, rule};
+            struct schema *schema = fits ? schema_without(source, omission) : NULL;
+            if (schema)
+                return schema;
+        }
+    }
+    return NULL;
+}
+
+int trial_misjudged_units(const struct scenario *task, int built)
+{
+    g_autofree struct schema *served = g_new0(struct schema, 1);
+    for (int i = 0; i < built; i++)
+        g_assert(change_apply(&scenario_turn(task, 0)->changes[i], NULL, served, NULL));
+    g_autoptr(verdict) result = trial_run(task, 0, served);
+    g_autoptr(cJSON) units = verdict_units(result, task);
+    int index = 0, wrong = 0;
+    json_foreach (unit, units)
+        wrong += cJSON_IsTrue(unit) != (index++ < built);
+    return wrong;
+}

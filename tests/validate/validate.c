@@ -1,0 +1,171 @@
+/* The long checks of the scenario and the tester, which mk/validate.mk runs:
+ *     validate seeds|reference|omissions|tasks|timings COUNT */
+#include "base/text.h"
+#include "bench/scenario/dag.h"
+#include "tests/unit/bench/trial.h"
+
+enum { TURNS = 100, LONG_TURNS = 1000 };
+
+static struct scenario *draw(int seed, int turns)
+{
+    return scenario_new(&(struct scenario_options){seed, turns});
+}
+
+/* Replays every change from its JSON form, and counts the kinds. False if one does not fit. */
+static bool replays(const struct scenario *source, int *counts)
+{
+    g_autofree struct schema *schema = g_new0(struct schema, 1);
+    for (int number = 0; number <= source->options.turns; number++) {
+        const struct turn *turn = scenario_turn(source, number);
+        for (int i = 0; i < turn->change_count; i++) {
+            g_autoptr(cJSON) json = change_to_json(&turn->changes[i]);
+            struct change change;
+            if (!change_from_json(json, &change, NULL) ||
+                !change_apply(&change, &turn->rules, schema, NULL))
+                return false;
+            counts[change.kind]++;
+            for (int kind = 0; kind < RULE_KINDS; kind++)
+                counts[CHANGE_KINDS + kind] +=
+                    turn->rules.live[kind] && change_heeds(&change, kind);
+        }
+    }
+    g_autoptr(cJSON) replayed = schema_to_json(schema);
+    g_autoptr(cJSON) drawn = schema_to_json(scenario_schema(source, source->options.turns));
+    return cJSON_Compare(replayed, drawn, true);
+}
+
+static bool check_seeds(int count)
+{
+    int counts[OMISSION_KINDS] = {0}, invalid = 0, absent = 0;
+    for (int seed = 0; seed <= count; seed++) {
+        g_autoptr(scenario) source = draw(seed, seed ? TURNS : LONG_TURNS);
+        invalid += !replays(source, counts);
+    }
+    for (int kind = 0; kind < OMISSION_KINDS; kind++) {
+        printf("%-22s %d\n", omission_kind_name(kind), counts[kind]);
+        absent += !counts[kind];
+    }
+    printf("%d seeds of %d turns and one of %d: %d invalid, %d kinds absent\n", count, TURNS,
+           LONG_TURNS, invalid, absent);
+    return !invalid && !absent;
+}
+
+static bool passes(const struct scenario *source, int turn)
+{
+    g_autoptr(verdict) result = trial_run(source, turn, scenario_schema(source, turn));
+    g_autofree char *feedback = verdict_feedback(result, FEEDBACK_DETAILED);
+    if (result->failed)
+        printf("seed %u, turn %d: %s", source->options.seed, turn, feedback);
+    return !result->failed;
+}
+
+static bool check_reference(int count)
+{
+    int passed = 0;
+    for (int seed = 1; seed <= count; seed++) {
+        g_autoptr(scenario) source = draw(seed, TURNS);
+        for (int turn = 0; turn <= TURNS; turn++)
+            passed += passes(source, turn);
+    }
+    printf("The reference solution passed %d of %d turns\n", passed, count * (TURNS + 1));
+    return passed == count * (TURNS + 1);
+}
+
+static bool check_omissions(int count)
+{
+    g_autoptr(cJSON) causes = cJSON_CreateObject();
+    int caught = 0;
+    for (int tried = 0, seed = 1; tried < count; seed++) {
+        int kind = tried % OMISSION_KINDS;
+        struct rng rng = rng_new(seed, "omission", 0);
+        struct omission left;
+        g_autoptr(scenario) source = draw(seed, TURNS);
+        g_autofree struct schema *served = omission_draw(source, kind, &rng, &left);
+        if (!served)
+            continue;
+        tried++;
+        g_autoptr(verdict) result = trial_run(source, left.turn, served);
+        caught += result->failed > 0;
+        const char *name = omission_kind_name(kind);
+        const char *cause = result->failed ? test_cause_names[result->cause] : "MISSED";
+        cJSON *row = json_member(causes, name) ?: json_set(causes, name, cJSON_CreateObject());
+        json_set(row, cause, json_number(json_get_number(row, cause, 0) + 1));
+        if (!result->failed)
+            printf("missed %s in seed %d: %s\n", name, seed,
+                   scenario_turn(source, left.turn)->changes[left.change].sentence);
+    }
+    json_foreach (row, causes) {
+        g_autofree char *text = json_print(row);
+        printf("%-22s %s\n", row->string, text);
+    }
+    printf("The tester caught %d of %d omissions\n", caught, count);
+    return caught == count;
+}
+
+/* Of a server that has only the first half of the units, exactly those must pass. */
+static bool check_tasks(int count)
+{
+    int wrong = 0, fewest = G_MAXINT, most = 0, layers = 0;
+    for (int seed = 1; seed <= count; seed++) {
+        g_autoptr(scenario) task = scenario_new(&(struct scenario_options){seed, .dag = true});
+        g_autoptr(cJSON) graph = dag_to_json(task);
+        int units = scenario_turn(task, 0)->change_count, deepest = 0;
+        json_foreach (node, json_get(graph, "nodes"))
+            deepest = MAX(deepest, json_get_int(node, "layer", 0));
+        layers += deepest + 1;
+        fewest = MIN(fewest, units);
+        most = MAX(most, units);
+        wrong += trial_misjudged_units(task, units) + trial_misjudged_units(task, units / 2);
+    }
+    printf("%d tasks of %d to %d units, %.1f layers on average: %d units misjudged\n", count,
+           fewest, most, (double)layers / count, wrong);
+    return !wrong;
+}
+
+static int by_size(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static double report_times(const char *what, double *times, int count)
+{
+    qsort(times, count, sizeof *times, by_size);
+    printf("%s: median %.0f ms, slowest %.0f ms\n", what, times[count / 2], times[count - 1]);
+    return times[count - 1];
+}
+
+static bool check_timings(int count)
+{
+    g_autofree double *drawing = g_new(double, count), *testing = g_new(double, count);
+    bool passed = true;
+    for (int i = 0; i < count; i++) {
+        gint64 start = g_get_monotonic_time();
+        g_autoptr(scenario) source = draw(i + 1, TURNS);
+        gint64 drawn = g_get_monotonic_time();
+        passed &= passes(source, TURNS);
+        drawing[i] = (double)(drawn - start) / 1000;
+        testing[i] = (double)(g_get_monotonic_time() - drawn) / 1000;
+    }
+    passed &= report_times("Drawing 100 turns", drawing, count) < 100;
+    return report_times("Starting and testing the server at turn 100", testing, count) < 2000 &&
+           passed;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        bool (*run)(int count);
+    } checks[] = {{"seeds", check_seeds},
+                  {"reference", check_reference},
+                  {"omissions", check_omissions},
+                  {"tasks", check_tasks},
+                  {"timings", check_timings}};
+    int count = argc == 3 ? (int)strtol(argv[2], NULL, 10) : 0;
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    for (size_t i = 0; count > 0 && i < G_N_ELEMENTS(checks); i++)
+        if (text_equal(argv[1], checks[i].name))
+            return !checks[i].run(count);
+    fputs("usage: validate seeds|reference|omissions|tasks|timings COUNT\n", stderr);
+    return 2;
+}
