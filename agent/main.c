@@ -1,4 +1,24 @@
-int main(void)
+#include "agent/command.h"
+#include "base/text.h"
+
+int main(int argc, char **argv)
 {
-    return 2;
+    cli_init("stamina");
+    const char *word = argc > 1 ? argv[1] : "";
+    if (text_equal(word, "--version")) {
+        puts("stamina " STAMINA_VERSION);
+        return 0;
+    }
+    const struct command *named = *word ? cli_find(agent_commands, word) : NULL;
+    if (named)
+        return named->run(named, argc - 1, argv + 1);
+
+    const struct command *interactive = cli_find(agent_commands, "");
+    if (!interactive)
+        return cli_fail(EXIT_USAGE, "name a command");
+    struct command command = *interactive;
+    g_autofree char *list = cli_list(agent_commands);
+    g_autofree char *details = g_strjoin("\n\n", list, command.details, NULL);
+    command.details = details;
+    return command.run(&command, argc, argv);
 }

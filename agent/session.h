@@ -26,6 +26,7 @@ struct session {
 
     /* Private. */
     GArray *parts;
+    struct model *first_model; /* while another profile is in use */
     bool started;
     cJSON *usage;
     gint64 steps_spent, tokens_spent;
@@ -46,6 +47,9 @@ struct session *session_open(const struct options *options, struct frontend *fro
 void session_free(struct session *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(session, session_free)
 
+/* The project that `directory` is in. */
+struct workspace *session_workspace_at(const char *directory);
+
 /* Has the session own a feature's `part`, and returns it. `name` is a string literal. */
 void *session_keep(struct session *self, const char *name, void *part, GDestroyNotify free_part);
 void *session_part(const struct session *self, const char *name);
@@ -60,6 +64,9 @@ bool session_connect(struct session *self, GError **error);
  * A hook may call these. On failure nothing changes. */
 bool session_use_profile(struct session *self, const char *name, GError **error);
 bool session_use_model(struct session *self, const char *name, GError **error);
+
+/* The caller's list of the names that session_use_model can take. */
+cJSON *session_list_models(struct session *self, GError **error);
 
 /* Works on `prompt` until the turn ends, or with NULL goes on from where the log stops. The "end"
  * event says why it ended. The caller has called wait_catch_signals, and clears an interrupt. */

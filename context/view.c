@@ -1,7 +1,6 @@
 #include "context/view.h"
 
 #include "base/text.h"
-#include "context/history.h"
 
 const char OUTCOME_UNKNOWN[] = "Outcome unknown: the session stopped while this call ran. It was "
                                "not run again. Check what it did before you repeat it.";
@@ -160,7 +159,8 @@ size_t message_bytes(const struct message *message)
     if (message->reasoning)
         bytes += strlen(message->reasoning);
     for (size_t i = 0; message->role == ROLE_ASSISTANT && i < message->call_count; i++)
-        bytes += FRAMING_BYTES + strlen(message->calls[i].name) + strlen(message->calls[i].arguments);
+        bytes +=
+            FRAMING_BYTES + strlen(message->calls[i].name) + strlen(message->calls[i].arguments);
     return bytes;
 }
 
@@ -203,6 +203,11 @@ struct view *view_new(const cJSON *setup, const cJSON *compaction, const GPtrArr
         if (event_seq(events->pdata[i]) >= keep_from)
             add_event(&builder, i);
     return view_finish(self);
+}
+
+struct view *view_of_history(const struct history *history)
+{
+    return view_new(history_setup(history), history_compaction(history), history_events(history));
 }
 
 struct view *view_of_question(const char *system, const char *question)

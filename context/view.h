@@ -5,7 +5,7 @@
  * events only add to it, until the setup or the compaction changes. */
 #pragma once
 
-#include "base/json.h"
+#include "context/history.h"
 
 enum role { ROLE_USER, ROLE_ASSISTANT, ROLE_TOOL };
 
@@ -40,6 +40,9 @@ struct view {
 /* `compaction` may be NULL, or one that is not recorded yet. */
 typedef struct view view;
 struct view *view_new(const cJSON *setup, const cJSON *compaction, const GPtrArray *events);
+
+/* The next request, valid until the next event is recorded. */
+struct view *view_of_history(const struct history *history);
 
 /* One question, with no tools. */
 struct view *view_of_question(const char *system, const char *question);

@@ -42,6 +42,7 @@ void model_free(struct model *self);
 cJSON *model_list(struct model *self, GError **error);
 
 /* What a later model_new needs to know: which model this was, and what its errors taught. */
+#define MODEL_KEY "model" /* in the history's state */
 cJSON *model_memory(const struct model *self);
 
 /* The caller's "Name: value" lines for a request, ending with NULL. `purpose` may be NULL. */

@@ -1,0 +1,249 @@
+/* Getting the next reply: making room first, and recovering from whatever the service rejects. */
+#include "agent/model/model.h"
+#include "agent/room.h"
+#include "agent/turn.h"
+#include "agent/usage.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "context/budget.h"
+#include "tools/repair/repair.h"
+
+enum {
+    MOST_RECOVERIES = 8,
+    LEAST_OUTPUT = 256,   /* tokens */
+    LARGE_PROMPT = 16000, /* tokens: enough to suspect an overflow behind any rejection */
+};
+
+static const char cut_call[] = "Not run: this call was cut off at the output limit. Send it again "
+                               "in smaller pieces: write a short file, then add to it with edit.";
+
+struct attempt {
+    struct turn *turn;
+    struct session *session;
+    gint64 tokens, max_output; /* of the request sent last */
+    gint64 too_many;           /* the estimate of one that overflowed, until room is made */
+    gint64 output_cap;
+    gint64 suspected_window; /* to adopt if a smaller request then works */
+    bool dropped_reasoning;
+};
+
+static bool make_room(struct attempt *self, struct compaction *compaction)
+{
+    struct session *session = self->session;
+    if (self->too_many)
+        compaction->limit = MIN(compaction->limit, self->too_many * 3 / 4);
+    bool must = compaction->tokens > compaction->limit;
+    if (!self->too_many &&
+        !(compaction_is_due(compaction) && (must || compaction->tokens > session->compact_above)))
+        return true;
+    g_autoptr(GError) error = NULL;
+    self->too_many = 0;
+    if (room_make(session, compaction, &error))
+        return true;
+    if (error_is(error, ERROR_INTERRUPTED))
+        return turn_stop(self->turn, OUTCOME_INTERRUPTED, "Interrupted.");
+    session->compact_above = compaction->tokens + compaction->tokens / 10;
+    return !must || turn_stop(self->turn, OUTCOME_UNFINISHED, "Cannot go on: %s.", error->message);
+}
+
+/* Notes what the reply's count of input says about the size of `view`. */
+static void calibrate(struct session *session, const struct view *view, cJSON *reply)
+{
+    const cJSON *usage = json_get(reply, "usage");
+    if (json_get_bool(usage, "estimated"))
+        return;
+    if (!budget_shows_truncation(session->history, view, usage)) {
+        json_set(reply, "request_bytes", json_number(view->bytes));
+    } else if (!session->warned_of_truncation) {
+        session->warned_of_truncation = true;
+        history_warn(
+            session->history,
+            "The server counted only %" G_GINT64_FORMAT " tokens in %zu bytes, so it may be "
+            "truncating in silence. Enlarge its window (for Ollama, OLLAMA_CONTEXT_LENGTH) "
+            "or give the true one with --context-window.",
+            json_get_int(usage, "input", 0), view->bytes);
+    }
+}
+
+/* Some servers report an overflow as a reply that had no room to begin. */
+static bool is_silent_overflow(const struct model *model, const cJSON *reply)
+{
+    if (json_is(reply, "finish", "overflow"))
+        return true;
+    return json_is(reply, "finish", "length") && !json_get(reply, "text") &&
+           !json_get(reply, "reasoning") && !json_get(reply, "calls") &&
+           (!json_get(reply, "usage.output") ||
+            json_get_int(reply, "usage.input", 0) >= model->window);
+}
+
+static cJSON *ask(struct attempt *self, struct failure *failure)
+{
+    struct session *session = self->session;
+    struct model *model = session->model;
+    g_autoptr(view) view = view_of_history(session->history);
+    self->tokens = budget_measure(session->history, view);
+    gint64 spare = model->window - self->tokens - self->tokens / 50;
+    self->max_output = MIN(MIN(model->max_output, self->output_cap), MAX(spare, LEAST_OUTPUT));
+
+    struct query query = {view, self->max_output, session->history};
+    g_autoptr(cJSON) reply = model_ask(model, &query, failure);
+    usage_charge(session, reply);
+    if (reply && is_silent_overflow(model, reply)) {
+        history_announce(session->history, "discard", NULL);
+        failure_set(failure, FAILURE_OVERFLOW, "the reply did not fit the model's window");
+        return NULL;
+    }
+    if (reply)
+        calibrate(session, view, reply);
+    return g_steal_pointer(&reply);
+}
+
+static void adopt_window(struct session *session, gint64 window)
+{
+    if (!window || window >= session->model->window)
+        return;
+    session->model->window = window;
+    session->model->window_source = "learned from an error";
+    history_notice(session->history,
+                   "The model's window turns out to be about %" G_GINT64_FORMAT " tokens.", window);
+}
+
+static void shrink(struct attempt *self, const struct failure *failure)
+{
+    bool learns = failure->limit && failure->limit < self->session->model->window;
+    adopt_window(self->session, failure->limit);
+    gint64 spare = self->session->model->window - self->tokens;
+    if (failure->blames_output && MIN(self->max_output, spare) > 4 * LEAST_OUTPUT &&
+        self->output_cap == G_MAXINT64) {
+        /* Less room for the reply may be all that it takes. */
+        self->output_cap =
+            learns && spare < self->max_output ? spare * 9 / 10 : self->max_output / 2;
+        return;
+    }
+    self->too_many = self->tokens;
+    if (!failure->limit && failure->kind != FAILURE_CROWDED)
+        self->suspected_window = self->tokens;
+}
+
+static bool use_fallback(struct session *session, const struct failure *failure)
+{
+    const char *name = config_string(session->config, "model.fallback_profile");
+    if (!name || text_equal(name, config_string(session->config, "profile")))
+        return false;
+    g_autoptr(GError) error = NULL;
+    bool ok = session_use_profile(session, name, &error);
+    history_warn(session->history, "%s. Turning to the profile \"%s\"%s%s.", failure->message, name,
+                 ok ? "" : " failed: ", ok ? "" : error->message);
+    return ok;
+}
+
+static bool give_up(struct attempt *self, const struct failure *failure)
+{
+    const struct model *model = self->session->model;
+    if (failure->kind == FAILURE_INTERRUPTED)
+        return turn_stop(self->turn, OUTCOME_INTERRUPTED, "Interrupted.");
+    if (failure->kind == FAILURE_SETUP)
+        return turn_stop(self->turn, OUTCOME_USAGE,
+                         "%s: %s\nCheck the URL, the model \"%s\" and the key in %s%s.",
+                         model->base_url, failure->message, model->name,
+                         model->key_variable ? model->key_variable : "STAMINA_API_KEY",
+                         model->key ? "" : ", which is not set");
+    return turn_stop(self->turn, OUTCOME_UNAVAILABLE, "%s %s: %s", model->base_url,
+                     failure->kind == FAILURE_QUOTA     ? "says that money or quota has run out"
+                     : failure->kind == FAILURE_PASSING ? "stayed unavailable"
+                                                        : "refused the request",
+                     failure->message);
+}
+
+/* True if it changed something, so that asking again may work. */
+static bool recover(struct attempt *self, const struct failure *failure)
+{
+    struct session *session = self->session;
+    switch (failure->kind) {
+    case FAILURE_REJECTED:
+        if (self->suspected_window || self->tokens < MIN(session->model->window / 2, LARGE_PROMPT))
+            return use_fallback(session, failure);
+        G_GNUC_FALLTHROUGH;
+    case FAILURE_CROWDED:
+    case FAILURE_OVERFLOW:
+        shrink(self, failure);
+        return true;
+    case FAILURE_STALE:
+        if (self->dropped_reasoning)
+            return false;
+        setup_repeat(session->history);
+        return self->dropped_reasoning = true;
+    case FAILURE_PASSING:
+    case FAILURE_QUOTA:
+        return use_fallback(session, failure);
+    default:
+        return false;
+    }
+}
+
+static bool is_id_taken(const struct history *history, const cJSON *reply, const cJSON *call)
+{
+    const char *id = json_get_text(call, "id");
+    for (const cJSON *other = json_first(json_get(reply, "calls")); other != call;
+         other = other->next)
+        if (json_is(other, "id", id))
+            return true;
+    const GPtrArray *events = history_events(history);
+    for (guint i = 0; i < events->len; i++)
+        json_foreach (other, json_get(events->pdata[i], "calls"))
+            if (json_is(other, "id", id))
+                return true;
+    return false;
+}
+
+static void prepare_calls(struct session *session, cJSON *reply)
+{
+    /* Servers close the JSON of a call that was cut, so even a last call that parses is suspect. */
+    const cJSON *calls = json_get(reply, "calls");
+    if (calls && json_is(reply, "finish", "length"))
+        json_set(calls->child->prev, "error", json_string(cut_call));
+    if (json_is(reply, "finish", "refusal"))
+        json_set(reply, "calls", NULL);
+    else if (!json_is(reply, "finish", "interrupted"))
+        repair_reply(session->tools, reply);
+    json_foreach (call, json_get(reply, "calls")) {
+        if (json_get_string(call, "id") && !is_id_taken(session->history, reply, call))
+            continue;
+        g_autofree char *id = g_strdup_printf("c%08x", g_random_int());
+        json_set(call, "id", json_string(id));
+    }
+}
+
+static bool follow_model(struct attempt *self)
+{
+    struct session *session = self->session;
+    g_autoptr(GError) error = NULL;
+    const cJSON *setup = history_setup(session->history);
+    bool is_current = json_is(setup, "model", session->model->name) &&
+                      json_is(setup, "api", session->model->wire->name);
+    return is_current || setup_refresh(session, true, &error) ||
+           turn_stop(self->turn, OUTCOME_USAGE, "%s", error->message);
+}
+
+cJSON *request_reply(struct turn *turn)
+{
+    struct session *session = turn->session;
+    struct attempt self = {turn, session, .output_cap = G_MAXINT64};
+    cJSON *reply = NULL;
+    for (int recoveries = 0; !reply && !turn->message; recoveries++) {
+        g_auto(failure) failure = {0};
+        struct compaction compaction = room_of(session);
+        if (!follow_model(&self))
+            break;
+        room_measure(&compaction);
+        if (make_room(&self, &compaction) && !(reply = ask(&self, &failure)) &&
+            (recoveries == MOST_RECOVERIES || !recover(&self, &failure)))
+            give_up(&self, &failure);
+    }
+    if (reply) {
+        adopt_window(session, self.suspected_window);
+        prepare_calls(session, reply);
+    }
+    history_set_state(session->history, MODEL_KEY, model_memory(session->model));
+    return reply;
+}

@@ -1,0 +1,109 @@
+#include "agent/room.h"
+
+#include "agent/model/model.h"
+#include "agent/turn.h"
+#include "agent/usage.h"
+#include "base/error.h"
+#include "context/budget.h"
+
+/* Only ERROR_FAILED, a fault of the answer itself, is worth asking again for. */
+static char *summarise(void *data, const char *system, const char *question, gint64 max_output,
+                       GError **error)
+{
+    struct session *session = data;
+    if (!session_connect(session, error))
+        return NULL;
+    g_autoptr(view) view = view_of_question(system, question);
+    g_auto(failure) failure = {0};
+    struct query query = {view, max_output, session->history, .is_summary = true};
+    g_autoptr(cJSON) reply = model_ask(session->model, &query, &failure);
+    usage_charge(session, reply);
+    if (json_is(reply, "finish", "interrupted") || (!reply && failure.kind == FAILURE_INTERRUPTED))
+        error_set_code(error, ERROR_INTERRUPTED, "interrupted");
+    else if (!reply)
+        error_set_code(error, ERROR_DENIED, "the request for a summary failed: %s",
+                       failure.message);
+    else if (json_get(reply, "calls"))
+        error_set(error, "the summary was a tool call");
+    else if (!json_is(reply, "finish", "stop"))
+        error_set(error, "the summary was too long, and was cut off");
+    else
+        return g_strdup(json_get_text(reply, "text"));
+    return NULL;
+}
+
+struct compaction room_prepare(struct session *session, struct history *history, gint64 window,
+                               gint64 max_output)
+{
+    const struct config *config = session->config;
+    return (struct compaction){
+        .history = history,
+        .settings = {.strategy = config_string(config, "compaction.strategy"),
+                     .at_share = config_number(config, "compaction.at_share"),
+                     .at_tokens = config_integer(config, "compaction.at_tokens"),
+                     .at_steps = config_integer(config, "compaction.at_steps"),
+                     .every_turns = config_integer(config, "compaction.every_turns"),
+                     .prompt_file = config_string(config, "compaction.prompt_file"),
+                     .program_timeout = config_number(config, "compaction.program_timeout")},
+        .directory = session->workspace->directory,
+        .window = window,
+        .limit = budget_limit(window, max_output),
+        .summarise = summarise,
+        .data = session,
+    };
+}
+
+struct compaction room_of(struct session *session)
+{
+    return room_prepare(session, session->history, session->model->window,
+                        session->model->max_output);
+}
+
+void room_measure(struct compaction *compaction)
+{
+    g_autoptr(view) view = view_of_history(compaction->history);
+    compaction->tokens = budget_measure(compaction->history, view);
+}
+
+bool room_make(struct session *session, struct compaction *compaction, GError **error)
+{
+    const char *reason = compaction->manual ? "manual" : "auto";
+    g_auto(hook_event) before = {HOOK_BEFORE_COMPACT, .reason = reason, .text = compaction->focus};
+    if (hooks_run(session->hooks, &before) != VERDICT_PASS &&
+        compaction->tokens <= compaction->limit)
+        return error_set_code(error, ERROR_NOT_FOUND, "a hook put off the compaction. %s",
+                              before.note ? before.note : "");
+    g_auto(hook_event) ledger = {HOOK_LEDGER};
+    hooks_run(session->hooks, &ledger);
+    compaction->sections = ledger.note;
+    bool ok = setup_refresh(session, true, error) && compaction_run(compaction, error);
+    compaction->sections = NULL;
+    if (!ok)
+        return false;
+
+    session->compact_above = 0;
+    g_auto(hook_event) after = {HOOK_AFTER_COMPACT, .reason = reason,
+                                .text =
+                                    json_get_text(history_compaction(session->history), "summary")};
+    hooks_run(session->hooks, &after);
+    if (after.note)
+        history_note(session->history, after.source, after.note);
+    return true;
+}
+
+bool session_compact(struct session *self, const char *focus, GError **error)
+{
+    if (!history_turns(self->history))
+        return error_set_code(error, ERROR_NOT_FOUND, "there is nothing to compact yet");
+    if (!session_connect(self, error))
+        return false;
+    /* Hooks and tools that a session gains as it starts must be in the setup that this stores. */
+    struct turn turn = {self};
+    turn_start_session(&turn);
+    g_free(turn.message);
+    struct compaction compaction = room_of(self);
+    compaction.manual = true;
+    compaction.focus = focus;
+    room_measure(&compaction);
+    return room_make(self, &compaction, error);
+}

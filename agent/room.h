@@ -1,0 +1,19 @@
+/* Joins compaction to a session: its settings, its hooks, and its model as the summariser. */
+#pragma once
+
+#include "agent/session.h"
+#include "context/compaction.h"
+
+/* A compaction of `history`, which need not be the session's own, for a window and a longest reply
+ * of these sizes. The model is connected only if a summary is asked for. */
+struct compaction room_prepare(struct session *session, struct history *history, gint64 window,
+                               gint64 max_output);
+
+/* The same for the session's own history and connected model. */
+struct compaction room_of(struct session *session);
+
+/* Sets `tokens` to the size of the next request. */
+void room_measure(struct compaction *compaction);
+
+/* As compaction_run, with the hooks around it. One that puts it off gives ERROR_NOT_FOUND. */
+bool room_make(struct session *session, struct compaction *compaction, GError **error);

@@ -1,0 +1,220 @@
+#include "agent/session.h"
+
+#include "agent/feature.h"
+#include "agent/model/model.h"
+#include "agent/trust.h"
+#include "agent/usage.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "context/sessions.h"
+
+struct part {
+    const char *name;
+    void *data;
+    GDestroyNotify free;
+};
+
+static const struct {
+    const char *variable, *key;
+} variables[] = {
+    {"STAMINA_MODEL", "model.name"}, {"STAMINA_BASE_URL", "model.base_url"},
+    {"STAMINA_API", "model.api"},    {"STAMINA_CONTEXT_WINDOW", "model.context_window"},
+    {"STAMINA_PROFILE", "profile"},
+};
+
+struct workspace *session_workspace_at(const char *directory)
+{
+    g_autofree char *folder = g_strdup(directory);
+    while (!text_equal(folder, "/")) {
+        g_autofree char *marker = g_build_filename(folder, ".git", NULL);
+        if (g_file_test(marker, G_FILE_TEST_EXISTS))
+            return workspace_new(folder, directory);
+        g_autofree char *parent = g_path_get_dirname(folder);
+        text_assign(&folder, parent);
+    }
+    return workspace_new(directory, directory);
+}
+
+static bool load_config(struct session *self, GError **error)
+{
+    g_autofree char *own =
+        g_build_filename(g_get_user_config_dir(), "stamina", "config.json", NULL);
+    g_autofree char *project = trust_config_path(self->workspace);
+    if (!config_add_file(self->config, own, error) ||
+        (self->trusted && !config_add_file(self->config, project, error)))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *value = g_getenv(variables[i].variable);
+        g_autofree char *assignment = g_strconcat(variables[i].key, "=", value, NULL);
+        if (!text_is_blank(value) &&
+            !config_assign(self->config, assignment, variables[i].variable, error))
+            return false;
+    }
+    const GPtrArray *settings = self->options->settings;
+    for (guint i = 0; i < settings->len; i++)
+        if (!config_assign(self->config, settings->pdata[i], "the command line", error))
+            return false;
+    return config_use_profile(self->config, self->options->profile, false, error);
+}
+
+static struct history *open_history(const struct options *options, enum session_access access,
+                                    GError **error)
+{
+    if (!options->resume && !options->resume_latest)
+        return history_new(options->directory);
+    g_autofree char *path = sessions_find(options->directory, options->resume, error);
+    return path ? history_open(path, access == SESSION_WRITE, error) : NULL;
+}
+
+static bool attach_features(struct session *self, GError **error)
+{
+    for (int stage = STAGE_SERVICES; stage <= STAGE_LATE; stage++)
+        for (const struct feature *const *feature = features; *feature; feature++)
+            if ((*feature)->stage == stage && (*feature)->attach &&
+                !(*feature)->attach(self, error))
+                return false;
+    return true;
+}
+
+static void pass_to_frontend(const cJSON *event, void *data)
+{
+    struct frontend *frontend = data;
+    frontend->render(frontend, event);
+}
+
+struct session *session_open(const struct options *options, struct frontend *frontend,
+                             enum session_access access, GError **error)
+{
+    struct history *history = open_history(options, access, error);
+    if (!history)
+        return NULL;
+    g_autoptr(session) self = g_new(struct session, 1);
+    *self = (struct session){.options = options,
+                             .frontend = frontend,
+                             .config = config_new(),
+                             .workspace = session_workspace_at(options->directory),
+                             .history = history,
+                             .tools = toolbox_new(),
+                             .hooks = hooks_new(),
+                             .prompt = g_string_new(NULL),
+                             .parts = g_array_new(false, false, sizeof(struct part)),
+                             .usage = usage_so_far(history)};
+    history_listen(history, pass_to_frontend, frontend);
+    if (history_damage(history))
+        history_warn(history,
+                     "The session's log is damaged in %d place(s). Every intact record "
+                     "was kept.",
+                     history_damage(history));
+    self->trusted = trust_decide(self, access == SESSION_WRITE);
+    if (!load_config(self, error))
+        return NULL;
+    model_hide_keys(self->config);
+    return attach_features(self, error) ? g_steal_pointer(&self) : NULL;
+}
+
+void session_free(struct session *self)
+{
+    g_auto(hook_event) event = {HOOK_SESSION_END};
+    if (self->started)
+        hooks_run(self->hooks, &event);
+    for (guint i = self->parts->len; i-- > 0;) {
+        const struct part *part = &g_array_index(self->parts, struct part, i);
+        if (part->free)
+            part->free(part->data);
+    }
+    g_array_unref(self->parts);
+    g_clear_pointer(&self->model, model_free);
+    g_clear_pointer(&self->first_model, model_free);
+    hooks_free(self->hooks);
+    toolbox_free(self->tools);
+    history_free(self->history);
+    workspace_free(self->workspace);
+    config_free(self->config);
+    g_string_free(self->prompt, true);
+    cJSON_Delete(self->usage);
+    g_free(self);
+}
+
+void *session_keep(struct session *self, const char *name, void *part, GDestroyNotify free_part)
+{
+    g_array_append_vals(self->parts, &(struct part){name, part, free_part}, 1);
+    return part;
+}
+
+void *session_part(const struct session *self, const char *name)
+{
+    for (guint i = 0; i < self->parts->len; i++)
+        if (text_equal(g_array_index(self->parts, struct part, i).name, name))
+            return g_array_index(self->parts, struct part, i).data;
+    return NULL;
+}
+
+int session_ask(struct session *self, const struct question *question)
+{
+    return self->frontend->ask ? self->frontend->ask(self->frontend, question) : NO_ANSWER;
+}
+
+static bool reconnect(struct session *self, GError **error)
+{
+    struct model *model = model_new(self->config, history_state(self->history, MODEL_KEY), error);
+    if (!model)
+        return false;
+    g_clear_pointer(&self->model, model_free);
+    self->model = model;
+    return true;
+}
+
+bool session_connect(struct session *self, GError **error)
+{
+    return self->model || reconnect(self, error);
+}
+
+bool session_use_profile(struct session *self, const char *name, GError **error)
+{
+    const char *old = config_string(self->config, "profile");
+    bool old_is_first = !self->first_model;
+    if (!config_use_profile(self->config, name ? name : self->options->profile, name, error))
+        return false;
+    /* What was found by discovery is in no config, so it is kept to come back to. */
+    if (!name && self->first_model) {
+        g_clear_pointer(&self->model, model_free);
+        self->model = g_steal_pointer(&self->first_model);
+    }
+    if (!name)
+        return true;
+    struct model *current = g_steal_pointer(&self->model);
+    if (!reconnect(self, error)) {
+        self->model = current;
+        config_use_profile(self->config, old, !old_is_first, NULL);
+        return false;
+    }
+    if (old_is_first)
+        self->first_model = current;
+    else
+        model_free(current);
+    return true;
+}
+
+static void set_model_name(struct session *self, const char *name)
+{
+    g_autofree char *assignment = g_strconcat("model.name=", name, NULL);
+    config_assign(self->config, assignment, "this session", NULL);
+}
+
+bool session_use_model(struct session *self, const char *name, GError **error)
+{
+    const char *old = config_string(self->config, "model.name");
+    set_model_name(self, name);
+    if (!text_equal(config_string(self->config, "model.name"), name))
+        error_set(error, "%s names the model. Leave it first",
+                  config_origin(self->config, "model.name"));
+    else if (reconnect(self, error))
+        return true;
+    set_model_name(self, old);
+    return false;
+}
+
+cJSON *session_list_models(struct session *self, GError **error)
+{
+    return session_connect(self, error) ? model_list(self->model, error) : NULL;
+}

@@ -1,0 +1,74 @@
+/* The fixed start of every request. It is stored in the log, so that it stays the same across
+ * resumes and releases for as long as the prompt cache depends on it. */
+#include "agent/model/model.h"
+#include "agent/turn.h"
+#include "base/text.h"
+#include "context/instructions.h"
+
+#include <sys/utsname.h>
+
+#define CHANGED "The instruction files changed. These replace the earlier ones:\n"
+
+static const char system_prompt[] = {
+#include "agent/system.md.inc"
+};
+
+static cJSON *describe(const struct session *session, const char *instructions)
+{
+    struct utsname system;
+    uname(&system);
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *day = g_date_time_format(now, "%F");
+    g_autofree char *folder = g_utf8_make_valid(session->workspace->directory, -1);
+    char *prompt =
+        g_strdup_printf("%s\nWorking folder: %s\nSystem: %s. Date: %s.\n%s", system_prompt, folder,
+                        system.sysname, day, session->prompt->str);
+    return json_object("model", json_string(session->model->name), "api",
+                       json_string(session->model->wire->name), "directory", json_string(folder),
+                       "system", json_string_take(prompt), "instructions",
+                       json_string(instructions), "tools", toolbox_describe(session->tools), NULL);
+}
+
+static bool differ(const cJSON *a, const cJSON *b, const char *member)
+{
+    return !cJSON_Compare(json_get(a, member), json_get(b, member), true);
+}
+
+/* The instructions that the model was told last. */
+static const char *last_told(const struct history *history)
+{
+    const GPtrArray *events = history_events(history);
+    const cJSON *setup = history_setup(history);
+    for (guint i = events->len; i-- > 0 && event_seq(events->pdata[i]) > event_seq(setup);) {
+        const char *text = json_get_text(events->pdata[i], "text");
+        if (json_is(events->pdata[i], "source", "instructions") && g_str_has_prefix(text, CHANGED))
+            return text + strlen(CHANGED);
+    }
+    return json_get_text(setup, "instructions");
+}
+
+bool setup_refresh(struct session *session, bool afresh, GError **error)
+{
+    g_autofree char *instructions =
+        instructions_read(session->workspace->root, session->workspace->directory, error);
+    if (!instructions)
+        return false;
+    const cJSON *old = history_setup(session->history);
+    g_autoptr(cJSON) new = describe(session, instructions);
+    if (differ(old, new, "model") || differ(old, new, "api") || differ(old, new, "tools") ||
+        differ(old, new, "directory") ||
+        (afresh && (differ(old, new, "system") || differ(old, new, "instructions")))) {
+        history_record(session->history, "setup", g_steal_pointer(&new));
+    } else if (!text_equal(last_told(session->history), instructions)) {
+        g_autofree char *note = g_strconcat(CHANGED, instructions, NULL);
+        history_note(session->history, "instructions", note);
+    }
+    return true;
+}
+
+void setup_repeat(struct history *history)
+{
+    cJSON *setup = json_copy(history_setup(history));
+    json_set(setup, "seq", NULL);
+    history_record(history, "setup", setup);
+}

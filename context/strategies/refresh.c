@@ -1,0 +1,19 @@
+/* Starts afresh from the ledger every few turns, and whenever the window fills. Needs no model. */
+#include "context/strategy.h"
+
+static bool is_due(const struct compaction *compaction)
+{
+    gint64 last = json_get_int(history_compaction(compaction->history), "turn", 1);
+    gint64 every = compaction->settings.every_turns;
+    return every && history_turns(compaction->history) - last >= every;
+}
+
+static bool propose(struct job *job, struct plan *plan, G_GNUC_UNUSED GError **error)
+{
+    gint64 request = job->messages->len ? event_seq(job->messages->pdata[job->request]) : 0;
+    plan->keep_from = MAX(request, job_recent(job));
+    plan->full_ledger = true;
+    return true;
+}
+
+const struct strategy strategy_refresh = {.name = "refresh", .is_due = is_due, .propose = propose};
