@@ -1,0 +1,28 @@
+/* The steps of repair_reply, all pure. Each names what it mended in `repairs`, a JSON array that
+ * may be NULL. */
+#pragma once
+
+#include "base/json.h"
+
+void repair_note(cJSON *repairs, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Reads the object or array at *cursor and moves past it. It forgives trailing commas, comments,
+ * bare keys, other quotes, Python's constants and raw control characters, but it never closes
+ * what was left open. */
+cJSON *repair_json_value(const char **cursor, cJSON *repairs, GError **error);
+
+/* A call's whole argument text as an object, out of any fence or second layer of encoding. */
+cJSON *repair_json_arguments(const char *raw, cJSON *repairs, GError **error);
+
+/* The calls that end `text`, as [{"name", "arguments"}], with the rest in *prose. NULL with no
+ * error means that no call was meant. With `last_only`, calls that prose follows are musings. */
+cJSON *repair_text_calls(const char *text, bool last_only, char **prose, GError **error);
+
+/* {"name", "arguments"} from an object that spells a call in one of the usual ways, or NULL. */
+cJSON *repair_call_object(const cJSON *object);
+
+/* The one of `tools`, from toolbox_describe, that `name` stands for, or NULL. */
+const cJSON *repair_find_tool(const cJSON *tools, const char *name);
+
+/* Renames and converts members of `arguments` to fit a JSON Schema. */
+void repair_fit(cJSON *arguments, const cJSON *schema, cJSON *repairs);

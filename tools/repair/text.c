@@ -1,0 +1,280 @@
+/* Calls that a server left in the text, in the markup that the model was trained on.
+ *
+ * A model that means a call stops after it, and one that quotes a call puts it in code or goes on
+ * with its sentence. What is neither is an error, so that it neither runs nor ends the turn. */
+#include "tools/repair/parts.h"
+
+#include "base/error.h"
+#include "base/pattern.h"
+#include "base/text.h"
+
+#define NAME "([\\w.:-]{1,128}+)"
+#define BAR "[|｜]+"
+#define DSML "(?: ?" BAR " ?DSML ?" BAR " ?)?"
+#define TOKEN(words) "<" BAR words BAR ">"
+#define FENCE "(?:\\s*```(?:json)?)?"
+
+#define QWEN_KEY "<parameter=" NAME ">"
+#define GLM_KEY "<arg_key>" NAME "</arg_key>\\s*<arg_value>"
+#define INVOKE_KEY "<" DSML "parameter name=\"" NAME "\"(?: string=\"(\\w+)\")?>"
+#define INVOKE_END "</" DSML "invoke>"
+
+/* Tokens around calls that carry nothing. */
+#define WRAPPER                                                                                    \
+    "</?" DSML "(?:\\w{1,20}:)?(?:tool_calls?|function_calls?|calls|tools)>|</function>"           \
+    "|" TOKEN(                                                                                     \
+        "tool[_▁]calls?[_▁](?:section_)?(?:begin|end)") "|<\\|tool_call>|<tool_call\\|>"           \
+                                                        "|\\[TOOL_CALLS\\]|<\\|start\\|>"          \
+                                                        "assistant|<\\|channel\\|>commentary"      \
+                                                        "|(?:assistant)?(?:commentary)? "          \
+                                                        "?(?=to=functions\\.)(?<=[ty] |[ty])"      \
+                                                        "|" TOKEN("(?:call|end|im_end|eom_id|"     \
+                                                                  "end▁of▁sentence)")
+
+struct call_syntax {
+    const char *opening; /* group 1 is the name; with none, the JSON that follows has it */
+    const char *key;     /* opens a value. NULL: the arguments are JSON */
+    const char *value_end, *end;
+    bool padded; /* each value is on lines of its own */
+};
+
+static const struct call_syntax syntaxes[] = {
+    /* Hermes and Qwen2.5, Mistral Nemo, Llama */
+    {"(?:<(?:tool_call|function_call|tools)>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>)" FENCE
+     "\\s*+(?=[{[])"},
+    {"<function=" NAME ">\\s*+(?=\\{)"},
+    /* Qwen3-Coder */
+    {"<function=" NAME ">", QWEN_KEY, "</parameter>", "</function>", true},
+    /* GLM */
+    {"<tool_call>\\s*+" NAME "\\s*+(?=<arg_key>|</tool_call>)", GLM_KEY, "</arg_value>",
+     "</tool_call>"},
+    /* DeepSeek V3.2 and V4, MiniMax */
+    {"<" DSML "invoke name=\"" NAME "\">", INVOKE_KEY, "</" DSML "parameter>", INVOKE_END},
+    /* DeepSeek R1; V3.1 and Kimi */
+    {TOKEN("tool[_▁]call[_▁]begin") "\\s*function\\s*" TOKEN("tool[_▁]sep") "\\s*" NAME FENCE},
+    {TOKEN("tool[_▁]call[_▁]begin") "\\s*" NAME
+                                    "\\s*" TOKEN("tool[_▁](?:sep|call_argument_begin)")},
+    /* Mistral 3, Gemma */
+    {"\\[TOOL_CALLS\\]\\s*" NAME "(?:\\[CALL_ID\\]\\w+)?(?:\\[ARGS\\]|(?=\\{))"},
+    {"(?:<\\|tool_call>call:|<tool_call>\\s*+)" NAME "\\s*+(?=\\{)"},
+    /* gpt-oss */
+    {"to=functions\\." NAME "(?:\\s|<\\|\\w+\\|>|commentary|analysis|json|code){0,20}+"},
+};
+
+struct scanner {
+    const char *text;
+    size_t length, at;
+};
+
+/* Patterns are compiled on first use and kept. */
+static struct pattern *find(const struct scanner *self, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
+static struct pattern *find(const struct scanner *self, const char *format, ...)
+{
+    static GHashTable *compiled;
+    if (!compiled)
+        compiled = g_hash_table_new(g_str_hash, g_str_equal);
+    va_list parts;
+    va_start(parts, format);
+    g_autofree char *source = g_strdup_vprintf(format, parts);
+    va_end(parts);
+    struct pattern *found = g_hash_table_lookup(compiled, source);
+    if (!found) {
+        found = pattern_new(source, PATTERN_MULTILINE, NULL);
+        g_hash_table_insert(compiled, g_steal_pointer(&source), found);
+    }
+    return pattern_find(found, self->text, self->length, self->at) ? found : NULL;
+}
+
+/* Moves past `source` if it comes next, after any white space. */
+static struct pattern *take(struct scanner *self, const char *source)
+{
+    size_t start;
+    struct pattern *found = find(self, "\\G\\s*+(?:%s)", source);
+    if (found)
+        pattern_span(found, 0, &start, &self->at);
+    return found;
+}
+
+static char *read_value(struct scanner *self, const struct call_syntax *syntax)
+{
+    size_t start = self->at, end, after;
+    /* A value that runs into another key has lost its end, or quotes this very markup. */
+    struct pattern *found = find(self, "(%s)(?=\\s*+(?:%s|%s))|%s", syntax->value_end, syntax->key,
+                                 syntax->end, syntax->key);
+    if (!found || !pattern_span(found, 1, &end, &after))
+        return NULL;
+    self->at = after;
+    start += syntax->padded && self->text[start] == '\n';
+    end -= syntax->padded && end > start && self->text[end - 1] == '\n';
+    return g_strndup(self->text + start, end - start);
+}
+
+static cJSON *read_tagged(struct scanner *self, const struct call_syntax *syntax, GError **error)
+{
+    g_autoptr(cJSON) arguments = json_object(NULL);
+    struct pattern *opened;
+    for (int count = 0; count < 100 && (opened = take(self, syntax->key)); count++) {
+        g_autofree char *key = pattern_group(opened, 1), *is_string = pattern_group(opened, 2);
+        g_autofree char *value = read_value(self, syntax);
+        if (!value || json_member(arguments, key)) {
+            error_set(error, "the value of %s is %s", key, value ? "given twice" : "not closed");
+            return NULL;
+        }
+        cJSON *json = text_equal(is_string, "false") ? json_parse_exact(value, -1, NULL) : NULL;
+        json_set(arguments, key, json ? json : json_string(value));
+    }
+    if (take(self, syntax->end))
+        return g_steal_pointer(&arguments);
+    error_set(error, "its closing tag is missing");
+    return NULL;
+}
+
+static cJSON *read_json(struct scanner *self, GError **error)
+{
+    const char *cursor = self->text + self->at;
+    cJSON *json = repair_json_value(&cursor, NULL, error);
+    if (json) {
+        self->at = cursor - self->text;
+        take(self, "```(?=\\s*+(?:<|\\z))");
+    }
+    return json;
+}
+
+cJSON *repair_call_object(const cJSON *object)
+{
+    if (cJSON_IsObject(json_get(object, "function")))
+        object = json_get(object, "function");
+    const cJSON *given = NULL;
+    json_foreach (item, cJSON_IsObject(object) ? object : NULL) {
+        if (g_strv_contains((const char *[]){"name", "id", "type", NULL}, item->string))
+            continue;
+        if (given || !pattern_occurs("^(arguments|parameters|args|input)$", item->string))
+            return NULL;
+        given = item;
+    }
+    g_autofree char *raw = given ? json_print(given) : NULL;
+    const char *name = json_get_string(object, "name");
+    cJSON *arguments = name ? repair_json_arguments(raw ? raw : "", NULL, NULL) : NULL;
+    return arguments ? json_object("name", json_string(name), "arguments", arguments, NULL) : NULL;
+}
+
+static bool add_objects(const cJSON *json, cJSON *calls, GError **error)
+{
+    const cJSON *item = cJSON_IsArray(json) ? json->child : json;
+    do {
+        cJSON *call = repair_call_object(item);
+        if (!call)
+            return error_set(error, "it is not an object with \"name\" and \"arguments\"");
+        json_append(calls, call);
+    } while ((item = item->next));
+    return true;
+}
+
+static bool read_call(struct scanner *self, const struct call_syntax *syntax, const char *name,
+                      cJSON *calls, GError **error)
+{
+    g_autoptr(cJSON) json = syntax->key ? read_tagged(self, syntax, error) : read_json(self, error);
+    if (!json || !name)
+        return json && add_objects(json, calls, error);
+    if (!cJSON_IsObject(json))
+        return error_set(error, "its arguments are not an object");
+    json_append(calls,
+                json_object("name", json_string(name), "arguments", g_steal_pointer(&json), NULL));
+    return true;
+}
+
+/* As in: "the <tool_call> tag". */
+static bool sentence_goes_on(const struct scanner *self)
+{
+    return find(self, "\\G(?: *+[\\pL(]|[,.;:)\"'])") &&
+           (self->text[self->at] == ' ' || !g_ascii_isalpha(self->text[self->at]) ||
+            self->text[self->at - 1] == ' ');
+}
+
+/* Reads calls and their wrappers for as long as there are any. */
+static bool read_run(struct scanner *self, cJSON *calls, GError **error)
+{
+    bool left_open = false;
+    for (;;) {
+        const struct call_syntax *syntax = syntaxes;
+        struct pattern *found = NULL;
+        while (syntax < syntaxes + G_N_ELEMENTS(syntaxes) && !(found = take(self, syntax->opening)))
+            syntax++;
+        if (!found && !(found = take(self, WRAPPER)))
+            break;
+        if (syntax == syntaxes + G_N_ELEMENTS(syntaxes)) {
+            g_autofree char *token = pattern_group(found, 0);
+            left_open = !strpbrk(token, "/") && !strstr(token, "end") && !strstr(token, "call|>") &&
+                        !strstr(token, "<tools>");
+            continue;
+        }
+        g_autofree char *name = pattern_group(found, 1);
+        if (sentence_goes_on(self))
+            return true;
+        if (!read_call(self, syntax, name, calls, error))
+            return false;
+        left_open = false;
+    }
+    return !left_open || (!calls->child && sentence_goes_on(self)) ||
+           error_set(error, "its markup is broken or cut off");
+}
+
+/* Moves to the next place outside code and block quotes where markup may start. */
+static bool seek_markup(struct scanner *self)
+{
+    struct pattern *found;
+    while ((found = find(self, "^ *+(```+|~~~+)|(`+)|^ *+>.*|(<[|｜/ a-z]|\\[TOOL_CALLS|"
+                               "(?:assistant)?(?:commentary)? ?to=functions\\.)"))) {
+        size_t start, end;
+        if (pattern_span(found, 3, &self->at, &end))
+            return true;
+        bool fence = pattern_span(found, 1, &start, &end);
+        pattern_span(found, fence ? 1 : 0, &start, &self->at);
+        g_autofree char *mark = g_strndup(self->text + start, self->at - start);
+        if (!fence && *mark != '`')
+            continue;
+        for (const char *at = self->text + self->at; *at && (fence || *at != '\n'); at++) {
+            if (*at == *mark && strncmp(at, mark, self->at - start) == 0 &&
+                (!fence || g_ascii_isspace(at[-1]))) {
+                self->at = at - self->text + strspn(at, (char[]){*mark, 0});
+                break;
+            }
+        }
+    }
+    return false;
+}
+
+cJSON *repair_text_calls(const char *text, bool last_only, char **prose, GError **error)
+{
+    if (!strchr(text, '<') && !strstr(text, "[TOOL_CALLS]") && !strstr(text, "to=functions."))
+        return NULL;
+    struct scanner self = {text, strlen(text)};
+    g_autoptr(cJSON) calls = json_array(NULL);
+    g_autoptr(GString) kept = g_string_new(NULL);
+    size_t done = 0;
+    take(&self, "<think>(?s:.*?)</think>(?=\\s*\\S)");
+    while (seek_markup(&self)) {
+        size_t start = self.at;
+        g_autoptr(cJSON) run = json_array(NULL);
+        bool readable = read_run(&self, run, last_only ? NULL : error);
+        if (!readable && !last_only)
+            return NULL;
+        self.at = MAX(self.at, start + 1);
+        if (!readable || !run->child ||
+            (last_only ? !text_is_blank(text + self.at) : sentence_goes_on(&self)))
+            continue;
+        g_string_append_len(kept, text + done, start - done);
+        done = self.at;
+        while (run->child)
+            json_append(calls, cJSON_DetachItemFromArray(run, 0));
+    }
+    if (!calls->child)
+        return NULL;
+    if (!text_is_blank(text + done)) {
+        error_set(error, "text follows it, so it may be only an example");
+        return NULL;
+    }
+    *prose = g_strdup(g_strchomp(kept->str));
+    return g_steal_pointer(&calls);
+}
