@@ -15,6 +15,7 @@ struct ignore_rule {
     char *wildcard;
     size_t base;      /* the length of the path of the folder that it applies to */
     const char *tail; /* literal text that ends every match: a quick test, as most rules miss */
+    guint64 digest;   /* of this rule and of those before it */
     bool negated, folders_only, anchored;
 };
 
@@ -34,6 +35,14 @@ static void clear_rule(void *rule)
     g_free(((struct ignore_rule *)rule)->wildcard);
 }
 
+static guint64 digest_of_rules(const struct walk *walk)
+{
+    guint count = walk->rules->len;
+    return count > walk->first_rule
+               ? g_array_index(walk->rules, struct ignore_rule, count - 1).digest
+               : 0;
+}
+
 static void add_rule(struct walk *walk, const char *line, size_t length, size_t base)
 {
     while (length && strchr(" \r", line[length - 1]) && (length < 2 || line[length - 2] != '\\'))
@@ -49,6 +58,9 @@ static void add_rule(struct walk *walk, const char *line, size_t length, size_t 
     rule.tail = rule.wildcard + (end - start);
     while (rule.tail > rule.wildcard && !strchr("*?]\\/", rule.tail[-1]))
         rule.tail--;
+    rule.digest = digest_of_rules(walk) * 31 + base;
+    for (size_t i = 0; i < length; i++)
+        rule.digest = (rule.digest ^ (guchar)line[i]) * 0x100000001B3; /* FNV's prime */
     g_array_append_val(walk->rules, rule);
 }
 
@@ -147,7 +159,7 @@ static bool walk_folder(struct walk *walk, int fd, int depth);
 
 static void walk_item(struct walk *walk, int folder, const char *item, int depth)
 {
-    struct walk_entry entry = {.name = item + 1, .folder = folder};
+    struct walk_entry entry = {.name = item + 1, .folder = folder, .rules = digest_of_rules(walk)};
     entry.kind = item[0] == DT_DIR ? WALK_FOLDER : item[0] == DT_LNK ? WALK_LINK : WALK_FILE;
     size_t length = g_string_append(walk->path, entry.name)->len;
     entry.path = walk->path->str + walk->start;
@@ -155,7 +167,7 @@ static void walk_item(struct walk *walk, int folder, const char *item, int depth
     if (entry.ignored && !(walk->flags & WALK_SHOW_IGNORED))
         return;
     enum walk_next next = walk->visit(&entry, walk->data);
-    if (next == WALK_ON && entry.kind == WALK_FOLDER && !entry.ignored) {
+    if (entry.kind == WALK_FOLDER && (next == WALK_ENTER || (next == WALK_ON && !entry.ignored))) {
         int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
         g_string_append_c(walk->path, '/');
         if (depth >= DEPTH_LIMIT ||

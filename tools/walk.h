@@ -8,7 +8,12 @@
 #include <stdbool.h>
 
 enum walk_kind { WALK_FILE, WALK_LINK, WALK_FOLDER, WALK_UNREADABLE /* a folder */ };
-enum walk_next { WALK_ON, WALK_SKIP /* this folder's content */, WALK_STOP };
+enum walk_next {
+    WALK_ON,
+    WALK_SKIP,  /* this folder's content */
+    WALK_ENTER, /* even an ignored folder; what is in it is judged by its own name */
+    WALK_STOP,
+};
 
 struct walk_entry {
     const char *path; /* relative to the folder being walked */
@@ -16,6 +21,7 @@ struct walk_entry {
     int folder; /* the open folder that holds it, for fstatat and openat with `name` */
     enum walk_kind kind;
     bool ignored;
+    guint64 rules; /* a digest of the ignore rules that judged it */
 };
 
 enum walk_flags { WALK_SHOW_IGNORED = 1 /* visit them too, but stay out of ignored folders */ };

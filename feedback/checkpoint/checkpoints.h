@@ -1,10 +1,12 @@
 /* A session's checkpoints: the project's files at given moments, in a private store that every
  * session of the project shares. The work tree and the user's .git are only read, until a restore.
  *
- * Checkpoints are numbered from 1. A function that takes a `name` accepts a number or "green". */
+ * Checkpoints are numbered from 1. A function that takes a `name` accepts a number, "green" (the
+ * last one) or "start" (the session's first). */
 #pragma once
 
 #include "context/history.h"
+#include "feedback/hook.h"
 
 struct store_limits {
     guint64 file_bytes;  /* a larger file is noted but not saved */
@@ -20,6 +22,9 @@ struct checkpoints *checkpoints_new(const char *root, struct history *history,
                                     const struct store_limits *limits);
 void checkpoints_free(struct checkpoints *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(checkpoints, checkpoints_free)
+
+/* Takes the checkpoints around each turn. Its data is a struct checkpoints. */
+extern const struct hook checkpoints_hook;
 
 enum checkpoint_kind {
     CHECKPOINT_BEFORE, /* a turn; `label` is its prompt */
@@ -70,7 +75,7 @@ char *checkpoints_rollback(struct checkpoints *self, const char *name, enum rest
 char *checkpoints_restore_green(struct checkpoints *self, GError **error);
 
 /* A unified diff for the caller to free, in any encoding; with `stat`, a line for each file.
- * NULL `from` is where `undo` would go back to, "start" is the session's first checkpoint, and
+ * NULL `from` is where `undo` would go back to, and
  * NULL `to` is the files as they are now. */
 char *checkpoints_diff(struct checkpoints *self, const char *from, const char *to, bool stat,
                        GError **error);

@@ -1,0 +1,113 @@
+/* Looking checkpoints up: by name, as a list, and as a diff. */
+#include "feedback/checkpoint/private.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct archive *archive_open(struct checkpoints *owner, GError **error)
+{
+    checkpoints_wait(owner);
+    if (!owner->limits.kept) {
+        error_set(error, "checkpoints are off; set checkpoints.enabled to true");
+        return NULL;
+    }
+    g_autoptr(archive) self = g_new0(struct archive, 1);
+    self->store = store_open(owner->root, &owner->limits, false, error);
+    self->journal = self->store ? journal_load(self->store, G_MAXUINT, error) : NULL;
+    self->trees = self->journal ? trees_open(self->store, error) : NULL;
+    if (!self->trees)
+        return NULL;
+    self->standing = journal_standing(self->journal, history_id(owner->history));
+    return g_steal_pointer(&self);
+}
+
+void archive_close(struct archive *self)
+{
+    g_clear_pointer(&self->trees, trees_close);
+    g_clear_pointer(&self->journal, g_array_unref);
+    store_close(self->store);
+    g_free(self);
+}
+
+static int first_of_session(const GArray *journal, const char *session)
+{
+    for (guint i = 0; i < journal->len; i++)
+        if (text_equal(journal_at(journal, i)->session, session))
+            return i;
+    return -1;
+}
+
+int archive_find(const struct archive *self, const struct checkpoints *owner, const char *name,
+                 GError **error)
+{
+    int index = -1;
+    gint64 id;
+    if (!name)
+        index = self->standing.start;
+    else if (g_ascii_strcasecmp(name, "green") == 0)
+        index = self->standing.green;
+    else if (g_ascii_strcasecmp(name, "start") == 0)
+        index = first_of_session(self->journal, history_id(owner->history));
+    else if (g_ascii_string_to_signed(name + (*name == '#'), 10, 1, G_MAXINT64, &id, NULL))
+        index = journal_find(self->journal, id);
+
+    const struct record *record = index < 0 ? NULL : journal_at(self->journal, index);
+    if (!record && !name)
+        error_set_code(error, ERROR_NOT_FOUND, "this session has no turn left with a checkpoint");
+    else if (!record)
+        error_set_code(error, ERROR_NOT_FOUND,
+                       "there is no checkpoint \"%s\"; `stamina checkpoints` lists them", name);
+    else if (!record->root.mode)
+        error_set(error, "checkpoint %" G_GINT64_FORMAT " was never saved: %s", record->id,
+                  json_get_text(record->json, "failure"));
+    return record && record->root.mode ? index : -1;
+}
+
+char *checkpoints_diff(struct checkpoints *self, const char *from, const char *to, bool stat,
+                       GError **error)
+{
+    g_autoptr(archive) archive = archive_open(self, error);
+    int old = archive ? archive_find(archive, self, from, error) : -1;
+    int new = old >= 0 && to ? archive_find(archive, self, to, error) : -1;
+    struct snapshot end;
+    if (new >= 0)
+        end.tree = journal_at(archive->journal, new)->root.id;
+    else if (old < 0 || to || !snapshot_take(&end, archive->store, self->wanted, error))
+        return NULL;
+    return trees_diff(archive->trees, &journal_at(archive->journal, old)->root.id, &end.tree, stat,
+                      error);
+}
+
+cJSON *checkpoints_list(struct checkpoints *self, bool all, GError **error)
+{
+    g_autoptr(archive) archive = archive_open(self, error);
+    if (!archive)
+        return NULL;
+    cJSON *list = json_array(NULL);
+    for (guint i = 0; i < archive->journal->len; i++) {
+        const struct record *record = journal_at(archive->journal, i);
+        if (all || text_equal(record->session, history_id(self->history)))
+            json_append(list, json_copy(record->json));
+    }
+    return list;
+}
+
+char *checkpoint_summary(const cJSON *checkpoint)
+{
+    GString *line = g_string_new(NULL);
+    const char *kind = json_get_text(checkpoint, "kind"),
+               *label = json_get_text(checkpoint, "label");
+    int turn = json_get_int(checkpoint, "turn", 0), files = json_get_int(checkpoint, "files", 0);
+    if (text_equal(kind, "safety") || text_equal(kind, "restored"))
+        g_string_printf(line, "%s %s", text_equal(kind, "safety") ? "before" : "after", label);
+    else
+        g_string_printf(line, "%s turn %d%s%s", text_equal(kind, "step") ? "in" : kind, turn,
+                        *label ? ": " : "", label);
+    if (files)
+        g_string_append_printf(line, " (%d file%s)", files, files == 1 ? "" : "s");
+    if (json_get(checkpoint, "tests"))
+        g_string_append_printf(line, " [%s]", json_get_text(checkpoint, "tests"));
+    if (json_get(checkpoint, "failure"))
+        g_string_append_printf(line, " [failed: %s]", json_get_text(checkpoint, "failure"));
+    return g_string_free(line, false);
+}

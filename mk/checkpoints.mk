@@ -1,0 +1,10 @@
+# Checkpoints write their packs with zlib.
+AGENT_MODULES += zlib
+PACKAGES += zlib1g-dev=:zlib
+
+.PHONY: time-checkpoints
+time-checkpoints: $(BUILD)/tests/speed/checkpoints ## time checkpoints of 20,000 files against git
+	@$<
+
+$(BUILD)/tests/speed/checkpoints: %: %.o $(BUILD)/everything.a
+	$(LINK) $^ $(call libraries,$(AGENT_MODULES))
