@@ -1,0 +1,17 @@
+/* Noticing that a turn goes round in circles. The model is nudged twice before the turn is paused.
+ *
+ * A false alarm costs more than a late one, so a loop must repeat in every respect: the same calls,
+ * the same results, and the same files afterward. */
+#pragma once
+
+#include "feedback/checkpoint/checkpoints.h"
+#include "feedback/hook.h"
+
+/* Both are borrowed. */
+struct stalls *stalls_new(struct history *history, struct checkpoints *checkpoints);
+void stalls_free(struct stalls *self);
+
+extern const struct hook stalls_hook; /* its data is a struct stalls */
+
+/* Whether `text` ends in many exact repeats of some words, outside a code fence or a table. */
+bool text_is_chant(const char *text);
