@@ -1,0 +1,174 @@
+#include "feedback/permissions/rulebook.h"
+
+#include "base/error.h"
+#include "base/pattern.h"
+#include "base/text.h"
+#include "tools/shell/script.h"
+#include "tools/shell/writable.h"
+#include "tools/wildcard.h"
+
+#include <fnmatch.h>
+
+struct permission_rule {
+    char *written;
+    char *tool;     /* in lower case */
+    char *wildcard; /* NULL: every use */
+};
+
+struct rulebook {
+    char *root;
+    GPtrArray *all;
+};
+
+static void free_rule(void *data)
+{
+    struct permission_rule *rule = data;
+    g_free(rule->written);
+    g_free(rule->tool);
+    g_free(rule->wildcard);
+    g_free(rule);
+}
+
+struct rulebook *rulebook_new(const char *root)
+{
+    struct rulebook *self = g_new(struct rulebook, 1);
+    *self = (struct rulebook){g_strdup(root), g_ptr_array_new_with_free_func(free_rule)};
+    return self;
+}
+
+void rulebook_free(struct rulebook *self)
+{
+    g_ptr_array_unref(self->all);
+    g_free(self->root);
+    g_free(self);
+}
+
+static char *escape(const char *text)
+{
+    GString *escaped = g_string_new(NULL);
+    for (; *text; text++) {
+        if (strchr("*?[\\", *text))
+            g_string_append_c(escaped, '\\');
+        g_string_append_c(escaped, *text);
+    }
+    return g_string_free(escaped, false);
+}
+
+char *rule_for(const char *action, const char *subject)
+{
+    g_autofree char *escaped = escape(subject);
+    return g_strdup_printf("%s(%s)", action, escaped);
+}
+
+/* As in .gitignore, a bare name matches at any depth. */
+static char *absolute_wildcard(const struct rulebook *self, const char *path)
+{
+    if (*path == '/')
+        return g_canonicalize_filename(path + strspn(path, "/") - 1, NULL);
+    bool at_home = g_str_has_prefix(path, "~/");
+    g_autofree char *folder = path_destination(at_home ? g_get_home_dir() : self->root);
+    g_autofree char *base = escape(folder);
+    const char *slash = strchr(path, '/');
+    bool bare = (!slash || !slash[1]) && !at_home;
+    g_autofree char *whole = g_build_filename(base, bare ? "**" : "", path + at_home, NULL);
+    return g_canonicalize_filename(whole, NULL);
+}
+
+static char *command_wildcard(const char *command)
+{
+    char *wildcard = g_strdup(command);
+    if (g_str_has_suffix(wildcard, ":*")) /* as other agents write "and any arguments" */
+        wildcard[strlen(wildcard) - 2] = ' ';
+    return wildcard;
+}
+
+bool rulebook_add(struct rulebook *self, const char *rule, GError **error)
+{
+    g_autoptr(pattern) form =
+        pattern_new("(?s)^\\s*([\\w.*-]+)\\s*(?:\\(\\s*(\\S.*?)\\s*\\))?\\s*$", 0, NULL);
+    if (!pattern_find(form, rule, -1, 0))
+        return error_set(error,
+                         "\"%s\" is not a rule; write it like bash(git status *), "
+                         "read(.env), edit(docs/**) or the name of a tool",
+                         rule);
+    g_autofree char *name = pattern_group(form, 1), *subject = pattern_group(form, 2);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    const char *tool = g_str_equal(lower, "write") && subject ? "edit" : lower;
+    if (subject && !word_in(tool, "bash read edit"))
+        return error_set(error, "in the rule \"%s\", only bash, read and edit take brackets", rule);
+
+    struct permission_rule *parsed = g_new0(struct permission_rule, 1);
+    parsed->written = g_strdup(rule);
+    parsed->tool = g_strdup(tool);
+    if (subject)
+        parsed->wildcard = g_str_equal(tool, "bash") ? command_wildcard(subject)
+                                                     : absolute_wildcard(self, subject);
+    g_ptr_array_add(self->all, parsed);
+    return true;
+}
+
+typedef bool matcher(const char *wildcard, const char *subject);
+
+static const char *find(const struct rulebook *self, const char *tool, matcher *matches,
+                        const char *subject)
+{
+    for (guint i = 0; i < self->all->len; i++) {
+        const struct permission_rule *rule = self->all->pdata[i];
+        if (g_str_equal(rule->tool, tool) && (!rule->wildcard || matches(rule->wildcard, subject)))
+            return rule->written;
+    }
+    return NULL;
+}
+
+const char *rulebook_match_tool(const struct rulebook *self, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    for (guint i = 0; i < self->all->len; i++) {
+        const struct permission_rule *rule = self->all->pdata[i];
+        g_autofree char *server = g_strconcat(rule->tool, "__*", NULL);
+        if (!rule->wildcard &&
+            (fnmatch(rule->tool, lower, 0) == 0 || fnmatch(server, lower, 0) == 0))
+            return rule->written;
+    }
+    return NULL;
+}
+
+static bool covers_path(const char *wildcard, const char *path)
+{
+    g_autofree char *below = g_build_filename(wildcard, "**", NULL);
+    return wildcard_match(wildcard, path) || wildcard_match(below, path);
+}
+
+const char *rulebook_match_path(const struct rulebook *self, const char *action, const char *path)
+{
+    return find(self, action, covers_path, path);
+}
+
+/* A final " *" also stands for no argument. */
+static bool covers_part(const char *wildcard, const char *command)
+{
+    g_autofree char *spaced =
+        g_strconcat(command, g_str_has_suffix(wildcard, " *") ? " " : "", NULL);
+    return fnmatch(wildcard, spaced, 0) == 0;
+}
+
+const char *rulebook_match_part(const struct rulebook *self, const char *simple_command)
+{
+    return find(self, "bash", covers_part, simple_command);
+}
+
+const char *rulebook_match_whole(const struct rulebook *self, const char *command)
+{
+    g_autofree char *escaped = g_strstrip(escape(command));
+    return find(self, "bash", text_equal, escaped);
+}
+
+static bool anything(G_GNUC_UNUSED const char *wildcard, G_GNUC_UNUSED const char *subject)
+{
+    return true;
+}
+
+bool rulebook_covers_commands(const struct rulebook *self)
+{
+    return find(self, "bash", anything, NULL);
+}
