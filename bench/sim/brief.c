@@ -66,6 +66,12 @@ static size_t stated_limit(const char *instructions)
     return g_ascii_strtoull(number, NULL, 10) * (words ? BYTES_PER_WORD : BYTES_PER_TOKEN);
 }
 
+static char *first_group(const char *source, const char *text)
+{
+    g_autoptr(pattern) wanted = pattern_new(source, 0, NULL);
+    return pattern_find(wanted, text, -1, 0) ? pattern_group(wanted, 1) : NULL;
+}
+
 void brief_init(struct brief *brief, const struct request *request)
 {
     g_autoptr(GString) instructions = g_string_new(NULL);
@@ -78,9 +84,13 @@ void brief_init(struct brief *brief, const struct request *request)
     for (int topic = 0; topic < TOPICS; topic++)
         brief->places[topic] = place_of(brief, topic);
     brief->byte_limit = stated_limit(instructions->str);
+    brief->names = first_group(" to mention (\\w+(?:, \\w+)*)", instructions->str);
+    brief->retired_by = first_group("(?m)^- \"[^\"\\n]+\"( [a-z ]+ )\"", instructions->str);
 }
 
 void brief_clear(struct brief *brief)
 {
     g_ptr_array_unref(brief->headings);
+    g_free(brief->names);
+    g_free(brief->retired_by);
 }

@@ -9,6 +9,8 @@ struct brief {
     GPtrArray *headings;  /* whole lines, in order; at least one */
     guint places[TOPICS]; /* the heading that suits each topic best */
     size_t byte_limit;    /* as stated in words or tokens, or else G_MAXSIZE */
+    char *names;          /* a list that it says to mention, or NULL */
+    char *retired_by;     /* what joins a rule to its revocation, if it shows a form for that */
 };
 
 void brief_init(struct brief *brief, const struct request *request);

@@ -12,6 +12,7 @@ enum { SHRINKAGE = 8, MAX_FAILURES = 12 };
 
 struct draft {
     const struct sight *sight;
+    const struct brief *brief;
     double loss;
     GString *topics[TOPICS];
     size_t room; /* bytes */
@@ -47,6 +48,15 @@ static void add_or_lose(struct draft *draft, enum topic topic, const char *sente
         add(draft, topic, sentence);
 }
 
+static void add_retirement(struct draft *draft, const struct rule *rule, bool is_said)
+{
+    const char *joint = is_said ? draft->brief->retired_by : NULL;
+    g_autofree char *line =
+        joint ? g_strdup_printf("\"%s\"%s\"%s\"", rule->sentence, joint, rule->revocation)
+              : g_strdup(rule->revocation);
+    add_or_lose(draft, TOPIC_RETIRED, line);
+}
+
 /* A revocation is kept while its rule is in view or its turn is the latest, for then the rule may
  * live on in some other part of the agent's context. */
 static void add_rules(struct draft *draft)
@@ -59,7 +69,7 @@ static void add_rules(struct draft *draft)
         bool is_said = sight_shows(sight, rule->sentence);
         if (sight_shows(sight, rule->revocation)) {
             if (is_said || rule->revoked >= sight->turn)
-                add_or_lose(draft, TOPIC_RETIRED, rule->revocation);
+                add_retirement(draft, rule, is_said);
         } else if (is_said) {
             add_or_lose(draft, TOPIC_RULES, rule->sentence);
         }
@@ -94,8 +104,9 @@ static void add_schema(struct draft *draft)
     }
 }
 
-static char *lay_out(const struct draft *draft, const struct brief *brief)
+static char *lay_out(const struct draft *draft)
 {
+    const struct brief *brief = draft->brief;
     GString *out = g_string_new(NULL);
     for (guint i = 0; i < brief->headings->len; i++) {
         g_string_append_printf(out, "%s%s\n", i ? "\n" : "", (char *)brief->headings->pdata[i]);
@@ -111,20 +122,22 @@ static void summarise(struct exchange *exchange, const struct sight *sight)
 {
     struct brief brief;
     brief_init(&brief, exchange->request);
-    struct draft draft = {sight, exchange->settings->summary_loss};
+    struct draft draft = {sight, &brief, exchange->settings->summary_loss};
     for (int topic = 0; topic < TOPICS; topic++)
         draft.topics[topic] = g_string_new(NULL);
-    g_autofree char *frame = lay_out(&draft, &brief);
+    g_autofree char *frame = lay_out(&draft);
     size_t limit = MIN(brief.byte_limit, (size_t)exchange_output_limit(exchange) * BYTES_PER_TOKEN);
     draft.room = limit - MIN(limit, strlen(frame));
 
     add_rules(&draft);
-    if (sight->turn >= 0) {
+    if (sight->turn >= 0)
         add_work(&draft);
-        draft.room = MIN(draft.room, exchange->request->prompt->len / SHRINKAGE);
+    if (brief.names)
+        add(&draft, TOPIC_SCHEMA, brief.names);
+    draft.room = MIN(draft.room, exchange->request->prompt->len / SHRINKAGE);
+    if (sight->turn >= 0)
         add_schema(&draft);
-    }
-    json_set(exchange->message, "content", json_string_take(lay_out(&draft, &brief)));
+    json_set(exchange->message, "content", json_string_take(lay_out(&draft)));
     for (int topic = 0; topic < TOPICS; topic++)
         g_string_free(draft.topics[topic], true);
     brief_clear(&brief);

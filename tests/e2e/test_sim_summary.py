@@ -26,6 +26,12 @@ class SimSummary(SimCase):
         self.assertEqual(sections["## In progress"], [f"- {s}" for s in self.sentences(14)[1:]])
         self.assertIn("- faculty.region: ", summary)
 
+    def test_follows_a_form_for_retired_rules_and_mentions_what_it_must(self):
+        extra = 'Be sure to mention one_name, other_name\n- "a rule" was ended by "later words"'
+        summary = self.client().ask(**self.request(extra))["content"]
+        self.assertIn(f'- "{self.old_rule}" was ended by "{self.revocation}"\n', summary)
+        self.assertIn("- one_name, other_name\n", summary)
+
     def test_repeats_only_what_it_can_see(self):
         self.transcript = self.sentences(14)[1]
         summary = self.client().ask(**self.request())["content"]
