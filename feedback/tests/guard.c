@@ -1,0 +1,278 @@
+#include "feedback/tests/guard.h"
+
+#include "base/text.h"
+#include "feedback/checkpoint/checkpoints.h"
+#include "feedback/tests/digest.h"
+
+enum { DIFF_SHOWN = 2000, LEDGER_ROOM = 600, COMMAND_SHOWN = 200 };
+
+void test_guard_set_command(struct test_guard *self, const char *command)
+{
+    struct test_suite *suite = command ? test_suite_new(&self->site, command) : NULL;
+    test_guard_clear(self);
+    self->suite = suite;
+    self->satisfied = self->current = false;
+}
+
+void test_guard_clear(struct test_guard *self)
+{
+    g_clear_pointer(&self->suite, test_suite_free);
+    g_clear_pointer(&self->tree, g_free);
+    g_clear_pointer(&self->told, g_free);
+}
+
+static char *failures_of(const struct test_guard *self)
+{
+    return digest_failures(self->suite->report, self->suite->known, self->site.directory);
+}
+
+/* Whether the files are those of the last run. Without checkpoints, only calls tell. */
+static bool is_tested(struct test_guard *self)
+{
+    const char *tree = checkpoints_take(self->site.checkpoints, "tests");
+    return tree ? text_equal(tree, self->tree) : self->current;
+}
+
+/* The caller has just taken a checkpoint. What the tests themselves write is no change. */
+static bool run(struct test_guard *self, enum run_kind kind)
+{
+    if (!test_suite_run(self->suite, kind))
+        return false;
+    self->satisfied = self->suite->green;
+    if (self->suite->known->only_inherited) {
+        g_autofree char *failures = failures_of(self);
+        self->satisfied = self->host.allows_red(self->host.data, failures);
+    }
+    checkpoints_mark(self->site.checkpoints, self->satisfied);
+    text_assign(&self->tree, checkpoints_take(self->site.checkpoints, "after tests"));
+    self->current = self->ran = true;
+    return true;
+}
+
+/* In mid-turn, failures that the model has seen or may ignore are not listed again. */
+static void tell(struct test_guard *self, struct hook_event *event, bool in_full)
+{
+    g_autofree char *failures = failures_of(self);
+    bool same = *failures && text_equal(failures, self->told);
+    bool brief = !in_full && (same || self->satisfied);
+    g_autofree char *digest = test_suite_digest(self->suite, brief);
+    const char *remark = !brief || self->suite->green ? ""
+                         : self->satisfied ? "\nThose failed before your changes, and may stay."
+                                           : "\nThe failures are the same as in the last run.";
+    hook_note(event, "Tests ran. %s%s", digest, remark);
+    text_assign(&self->told, failures);
+}
+
+static bool roll_back(struct test_guard *self, struct hook_event *event, const char *why)
+{
+    g_autofree char *diff = checkpoints_diff(self->site.checkpoints, "green", NULL, false, NULL);
+    if (diff && !*diff)
+        return false;
+    g_autoptr(GError) error = NULL;
+    g_autofree char *report = checkpoints_restore_green(self->site.checkpoints, &error);
+    if (!report) {
+        history_warn(self->site.history, "Nothing was rolled back: %s", error->message);
+        return false;
+    }
+    g_autofree char *valid = g_utf8_make_valid(diff ? diff : "", -1);
+    g_autofree char *tried = text_clip(valid, DIFF_SHOWN);
+    history_notice(self->site.history, "%s", report);
+    hook_note(event,
+              "%s, so the files were rolled back to the last state in which the tests passed.\n%s\n"
+              "This is what had been tried, and is now undone. Take another approach, and read "
+              "files again before you edit them.\n%s",
+              why, g_strchomp(report), tried);
+    g_clear_pointer(&self->told, g_free);
+    checkpoints_take(self->site.checkpoints, "tests");
+    run(self, RUN_RESTORED);
+    return true;
+}
+
+static bool break_loop(struct test_guard *self, struct hook_event *event)
+{
+    if (!self->suite->known->looping)
+        return false;
+    g_autofree char *why =
+        g_strdup_printf("%s has broken for the third time", self->suite->known->looping);
+    obligations_forget_relapses(self->suite->known);
+    if (self->settings.rollback && roll_back(self, event, why))
+        return true;
+    hook_note(event, "%s. Your fixes undo each other: find one change that meets both needs.", why);
+    return false;
+}
+
+static enum verdict on_turn_start(struct hook_event *event G_GNUC_UNUSED, void *data)
+{
+    struct test_guard *self = data;
+    if (self->suite)
+        test_suite_recall(self->suite);
+    self->current = self->acted = self->edited = self->ran = false;
+    self->retries = 0;
+    g_clear_pointer(&self->told, g_free);
+    return VERDICT_PASS;
+}
+
+static enum verdict interrupted(struct hook_event *event)
+{
+    return hook_halt(event, OUTCOME_INTERRUPTED, "Interrupted while the tests ran.");
+}
+
+static enum verdict before_tool(struct hook_event *event, void *data)
+{
+    struct test_guard *self = data;
+    enum effect effects = event->call->tool->effects;
+    if (!self->suite || !(effects & ~EFFECT_READS))
+        return VERDICT_PASS;
+    if (!self->suite->known->runs) {
+        checkpoints_wait(self->site.checkpoints);
+        if (!run(self, RUN_USUAL))
+            return interrupted(event);
+    }
+    self->current = false;
+    self->acted = true;
+    self->edited |= (effects & EFFECT_WRITES) != 0;
+    return VERDICT_PASS;
+}
+
+static enum verdict before_step(struct hook_event *event, void *data)
+{
+    struct test_guard *self = data;
+    bool acted = self->acted, edited = self->edited;
+    self->acted = self->edited = false;
+    if (!acted || !self->suite || self->suite->seconds > self->settings.slow)
+        return VERDICT_PASS;
+
+    /* A process that has run no tests yet compares with the last checkpoint. */
+    g_autofree char *before =
+        g_strdup(self->tree ? self->tree : checkpoints_wait(self->site.checkpoints));
+    const char *now = checkpoints_take(self->site.checkpoints, "tests");
+    if (now ? text_equal(now, before) && (self->tree || !edited) : !edited)
+        return VERDICT_PASS;
+    if (!run(self, RUN_USUAL))
+        return interrupted(event);
+    tell(self, event, false);
+    break_loop(self, event);
+    return VERDICT_PASS;
+}
+
+/* A green result is reused, and a red one never is. What broke is run twice before it counts. */
+static bool run_for_verdict(struct test_guard *self, bool tested)
+{
+    if (tested && self->satisfied)
+        return true;
+    if (tested && self->current)
+        return self->suite->report->timed_out || run(self, RUN_AGAIN);
+    if (!run(self, RUN_USUAL))
+        return false;
+    return !self->suite->known->broke || self->suite->report->timed_out || run(self, RUN_AGAIN);
+}
+
+static enum verdict give_up(struct test_guard *self, struct hook_event *event)
+{
+    g_autofree char *summary = g_strdup(self->suite->summary);
+    int retries = self->retries;
+    bool restored = self->settings.rollback && roll_back(self, event, "The retries ran out");
+    if (self->defers) {
+        self->retries = 0;
+        return VERDICT_PASS;
+    }
+    return hook_halt(event, OUTCOME_UNFINISHED, "The tests are red after %d %s: %s.%s", retries,
+                     retries == 1 ? "retry" : "retries", summary,
+                     restored ? " The files were rolled back to the last green state." : "");
+}
+
+static enum verdict retry(struct test_guard *self, struct hook_event *event)
+{
+    if (break_loop(self, event))
+        hook_note(event, "The task is not done yet.");
+    if (++self->retries > self->settings.stronger_after)
+        self->host.use_stronger(self->host.data, true);
+    history_notice(self->site.history, "The tests are red: retry %d of %d", self->retries,
+                   self->settings.retries);
+    hook_note(
+        event,
+        "The turn cannot end while tests fail (retry %d of %d). Fix the cause; do not weaken, "
+        "skip or delete a test to get past it.",
+        self->retries, self->settings.retries);
+    return VERDICT_BLOCK;
+}
+
+static enum verdict before_stop(struct hook_event *event, void *data)
+{
+    struct test_guard *self = data;
+    if (!self->suite)
+        return VERDICT_PASS;
+    bool tested = is_tested(self);
+
+    /* A question about failures that the user has already seen deserves its answer. */
+    bool only_talked = self->settings.interactive && tested && !self->ran && !self->defers;
+    bool was_red = tested && self->current && !self->satisfied;
+    if (!run_for_verdict(self, tested))
+        return interrupted(event);
+    if (self->satisfied) {
+        if (was_red && !self->suite->known->news[NEWS_FLAKY]->len)
+            history_warn(self->site.history, "The tests failed, then passed on the same files.");
+        if (!obligations_lost(self->suite->known)) {
+            g_free(test_suite_digest(self->suite, true)); /* for its warnings */
+            return VERDICT_PASS;
+        }
+        tell(self, event, false);
+        return VERDICT_BLOCK;
+    }
+    if (only_talked)
+        return hook_halt(event, OUTCOME_UNFINISHED, "The tests are still red: %s.",
+                         self->suite->summary);
+    tell(self, event, true);
+    return self->retries < self->settings.retries ? retry(self, event) : give_up(self, event);
+}
+
+static enum verdict on_turn_end(struct hook_event *event G_GNUC_UNUSED, void *data)
+{
+    struct test_guard *self = data;
+    self->host.use_stronger(self->host.data, false);
+    return VERDICT_PASS;
+}
+
+static void list_in_ledger(GString *out, const struct obligations *known, enum standing standing,
+                           const char *heading)
+{
+    g_autoptr(GPtrArray) names = obligations_list(known, standing);
+    digest_names(out, heading, names, LEDGER_ROOM);
+}
+
+static enum verdict on_ledger(struct hook_event *event, void *data)
+{
+    struct test_guard *self = data;
+    if (!self->suite)
+        return VERDICT_PASS;
+    if (!self->suite->known->runs)
+        test_suite_recall(self->suite);
+    g_clear_pointer(&self->told, g_free);
+    g_autofree char *command = text_one_line(self->suite->command, COMMAND_SHOWN);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_string_printf(out, "## Tests\n`%s`: %s\n", command,
+                    self->suite->summary ? self->suite->summary : "it must pass");
+    list_in_ledger(out, self->suite->known, STANDING_REGRESSED, "Regressions");
+    list_in_ledger(out, self->suite->known, STANDING_FAILING, "Failing");
+    list_in_ledger(out, self->suite->known, STANDING_INHERITED, "Failing from the start");
+    hook_note(event, "%s", g_strchomp(out->str));
+    return VERDICT_PASS;
+}
+
+char *test_guard_run(struct test_guard *self)
+{
+    test_suite_recall(self->suite);
+    checkpoints_take(self->site.checkpoints, "tests");
+    return run(self, RUN_USUAL) ? test_suite_digest(self->suite, false) : NULL;
+}
+
+const struct hook test_guard_hook = {
+    .name = "tests",
+    .order = ORDER_TESTS,
+    .on[HOOK_TURN_START] = on_turn_start,
+    .on[HOOK_BEFORE_TOOL] = before_tool,
+    .on[HOOK_BEFORE_STEP] = before_step,
+    .on[HOOK_BEFORE_STOP] = before_stop,
+    .on[HOOK_TURN_END] = on_turn_end,
+    .on[HOOK_LEDGER] = on_ledger,
+};
