@@ -1,0 +1,103 @@
+/* The user's hook scripts: those of the config, then those that the project has for other agents.
+ */
+#include "agent/feature.h"
+#include "agent/session.h"
+#include "base/error.h"
+#include "feedback/scripts/scripts.h"
+#include "feedback/scripts/user_script.h"
+
+enum { SETTINGS_LIMIT = 1 << 20 };
+
+static const struct config_key keys[] = {
+    {"hooks", CONFIG_OBJECT, NULL, "Scripts to run at events, in Claude Code's shape"},
+    {"feedback.import_hooks", CONFIG_BOOLEAN, "true",
+     "Also run a trusted project's hooks for Claude Code and Codex"},
+    {0},
+};
+
+static const char *const project_files[] = {".claude/settings.json", ".claude/settings.local.json",
+                                            ".codex/hooks.json", NULL};
+
+static void scripts_free(void *data)
+{
+    struct scripts *scripts = data;
+    g_ptr_array_unref(scripts->list);
+    g_ptr_array_unref(scripts->warnings);
+    g_free(scripts);
+}
+
+/* A fault in another program's file costs that hook, and not the session. */
+static void import(struct scripts *scripts)
+{
+    const char *root = scripts->workspace->root;
+    guint own = scripts->list->len;
+    bool disabled = false;
+    for (const char *const *name = project_files; *name; name++) {
+        g_autofree char *path = g_build_filename(root, *name, NULL);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(cJSON) settings = json_load(path, SETTINGS_LIMIT, &error);
+        if (error && !error_is(error, ERROR_NOT_FOUND))
+            g_ptr_array_add(scripts->warnings,
+                            g_strconcat(error->message, "; its hooks do not run", NULL));
+        struct script_source source = {*name,
+                                       root,
+                                       g_str_has_prefix(*name, ".codex"),
+                                       scripts->list,
+                                       scripts->warnings,
+                                       scripts->warnings};
+        if (json_get(settings, "disableAllHooks"))
+            disabled = json_get_bool(settings, "disableAllHooks");
+        if (source.is_codex &&
+            disabled) /* the switch is for Claude Code's files, which come first */
+            g_ptr_array_set_size(scripts->list, own);
+        scripts_read(&source, json_get(settings, "hooks"));
+    }
+}
+
+static bool attach(struct session *session, GError **error)
+{
+    struct scripts *scripts =
+        session_keep(session, "hooks", g_new(struct scripts, 1), scripts_free);
+    *scripts = (struct scripts){
+        .list = g_ptr_array_new_with_free_func(user_script_free),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+        .history = session->history,
+        .checkpoints = session->checkpoints,
+        .workspace = session->workspace,
+        .permission_mode = session->options->yes ? "bypassPermissions" : "acceptEdits",
+    };
+    g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
+    struct script_source source = {config_origin(session->config, "hooks"),
+                                   session->workspace->root,
+                                   false,
+                                   scripts->list,
+                                   faults,
+                                   scripts->warnings};
+    scripts_read(&source, config_get(session->config, "hooks"));
+    if (faults->len)
+        return error_set(error, "%s", (char *)faults->pdata[0]);
+    if (session->trusted && config_boolean(session->config, "feedback.import_hooks"))
+        import(scripts);
+    if (scripts->list->len || scripts->warnings->len)
+        hooks_add(session->hooks, &scripts_hook, scripts);
+    return true;
+}
+
+static void describe(struct session *session, GString *out)
+{
+    const struct scripts *scripts = session_part(session, "hooks");
+    for (guint i = 0; i < scripts->list->len; i++) {
+        const struct user_script *script = scripts->list->pdata[i];
+        g_string_append_printf(out, "hook: %s %s: %s\n", script->event,
+                               script->matcher ? script->matcher : "*", script->label);
+    }
+    for (guint i = 0; i < scripts->warnings->len; i++)
+        g_string_append_printf(out, "hook: not run: %s\n", (char *)scripts->warnings->pdata[i]);
+}
+
+const struct feature feature_hooks = {
+    .keys = keys,
+    .project_files = project_files,
+    .attach = attach,
+    .describe = describe,
+};

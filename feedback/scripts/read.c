@@ -1,0 +1,155 @@
+/* Reading declarations: {"EVENT": [{"matcher", "hooks": [{"type", "command", ...}]}]}. */
+#include "feedback/scripts/user_script.h"
+
+#include "base/error.h"
+#include "base/pattern.h"
+#include "base/text.h"
+
+enum { LABEL_LIMIT = 60 };
+
+const char *const script_events[] = {
+    "SessionStart", "UserPromptSubmit", "PreToolUse",  "PostToolUse", "PostToolUseFailure",
+    "Stop",         "PreCompact",       "PostCompact", "SessionEnd",  NULL,
+};
+
+void user_script_free(void *script)
+{
+    struct user_script *self = script;
+    g_free(self->event);
+    g_free(self->label);
+    g_strfreev(self->argv);
+    g_free(self->matcher);
+    pattern_free(self->pattern);
+    g_free(self->condition);
+    g_free(self->status_message);
+    g_free(self);
+}
+
+static bool read_matcher(struct user_script *self, const cJSON *matcher, GError **error)
+{
+    if (matcher && !cJSON_IsString(matcher))
+        return error_set(error, "\"matcher\" must be a string, such as \"Edit|Write\"");
+    if (!matcher || text_is_blank(matcher->valuestring) || g_str_equal(matcher->valuestring, "*"))
+        return true;
+    self->matcher = g_strdup(matcher->valuestring);
+    if (pattern_occurs("^[\\w ,|-]+$", self->matcher))
+        return true;
+    self->pattern = pattern_new(self->matcher, 0, error);
+    g_prefix_error(error, "matcher \"%s\": ", self->matcher);
+    return self->pattern;
+}
+
+static char *with_root(const char *word, const char *root)
+{
+    GString *text = g_string_new(word);
+    g_string_replace(text, "${CLAUDE_PROJECT_DIR}", root, 0);
+    return g_string_free(text, false);
+}
+
+/* With "args" there is no shell, so the one variable that scripts rely on is filled in here. */
+static bool read_command(struct user_script *self, const cJSON *handler, const char *root,
+                         GError **error)
+{
+    const char *command = json_get_string(handler, "command");
+    const cJSON *args = json_get(handler, "args");
+    if (text_is_blank(command))
+        return error_set(error, "a hook needs a \"command\"");
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    g_autofree char *program = with_root(command, root);
+    if (args)
+        g_strv_builder_add(argv, program);
+    else
+        g_strv_builder_add_many(argv, "bash", "-c", command, NULL);
+    json_foreach (arg, args) {
+        if (!cJSON_IsString(arg))
+            return error_set(error, "\"args\" must be a list of strings");
+        g_autofree char *word = with_root(arg->valuestring, root);
+        g_strv_builder_add(argv, word);
+    }
+    self->argv = g_strv_builder_end(argv);
+    self->label = text_one_line(command, LABEL_LIMIT);
+    return true;
+}
+
+static bool read_policy(struct user_script *self, const cJSON *handler, GError **error)
+{
+    double usual = g_str_equal(self->event, "SessionEnd")         ? 1.5
+                   : g_str_equal(self->event, "UserPromptSubmit") ? 30
+                                                                  : 600;
+    self->timeout = json_get(handler, "timeout") ? json_get_number(handler, "timeout", 0) : usual;
+    if (self->timeout <= 0)
+        return error_set(error, "\"timeout\" must be a number of seconds above 0");
+    if (json_is(handler, "onFailure", "block"))
+        self->on_failure = ON_FAILURE_BLOCK;
+    else if (json_is(handler, "onFailure", "rollback"))
+        self->on_failure = ON_FAILURE_ROLLBACK;
+    else if (json_get(handler, "onFailure") && !json_is(handler, "onFailure", "report") &&
+             !json_is(handler, "onFailure", "continue"))
+        return error_set(error, "\"onFailure\" must be \"report\", \"block\" or \"rollback\"");
+    self->condition = g_strdup(json_get_string(handler, "if"));
+    self->status_message = g_strdup(json_get_string(handler, "statusMessage"));
+    self->async = json_get_bool(handler, "async");
+    return true;
+}
+
+static void complain(GPtrArray *list, const struct script_source *source, const char *event,
+                     const char *message)
+{
+    g_ptr_array_add(list, g_strdup_printf("%s: hooks.%s: %s", source->origin, event, message));
+}
+
+static void read_handler(const struct script_source *source, const char *event, const cJSON *group,
+                         const cJSON *handler)
+{
+    if (json_get(handler, "type") && !json_is(handler, "type", "command")) {
+        complain(source->omissions, source, event, "only hooks of type \"command\" are run");
+        return;
+    }
+    struct user_script *self = g_new0(struct user_script, 1);
+    self->event = g_strdup(event);
+    self->hears_failures = source->is_codex;
+    g_autoptr(GError) error = NULL;
+    if (read_matcher(self, json_get(group, "matcher"), &error) &&
+        read_command(self, handler, source->root, &error) && read_policy(self, handler, &error)) {
+        g_ptr_array_add(source->scripts, self);
+    } else {
+        complain(source->faults, source, event, error->message);
+        user_script_free(self);
+    }
+}
+
+static void read_event(const struct script_source *source, const cJSON *groups)
+{
+    static const char shape[] = "must be a list such as [{\"matcher\": \"Bash\", \"hooks\": "
+                                "[{\"type\": \"command\", \"command\": \"...\"}]}]";
+    if (!cJSON_IsArray(groups)) {
+        complain(source->faults, source, groups->string, shape);
+        return;
+    }
+    json_foreach (group, groups) {
+        const cJSON *handlers = json_get(group, "hooks");
+        if (!cJSON_IsArray(handlers)) {
+            complain(source->faults, source, groups->string, shape);
+            continue;
+        }
+        json_foreach (handler, handlers)
+            read_handler(source, groups->string, group, handler);
+    }
+}
+
+void scripts_read(const struct script_source *source, const cJSON *hooks)
+{
+    if (hooks && !cJSON_IsObject(hooks)) {
+        complain(source->faults, source, "EVENT", "\"hooks\" must be an object, keyed by event");
+        return;
+    }
+    json_foreach (groups, hooks) {
+        const char *meant = text_nearest(groups->string, script_events);
+        if (text_equal(meant, groups->string)) {
+            read_event(source, groups);
+        } else if (meant) { /* other programs have many more events, which pass in silence */
+            g_autofree char *hint = g_strdup_printf("no such event; did you mean %s?", meant);
+            complain(source->omissions, source, groups->string, hint);
+        }
+    }
+}

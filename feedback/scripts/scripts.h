@@ -1,0 +1,23 @@
+/* The hook that runs the user's scripts, and acts on what they answer. */
+#pragma once
+
+#include "context/history.h"
+#include "feedback/hook.h"
+#include "tools/workspace.h"
+
+enum { SCRIPT_STOP_LIMIT = 8 }; /* times in a row that Stop scripts may send the model back */
+
+struct scripts {
+    GPtrArray *list;     /* struct user_script, in the order that they run */
+    GPtrArray *warnings; /* about their declarations, shown when the session starts */
+    struct history *history;
+    struct checkpoints *checkpoints;
+    const struct workspace *workspace;
+    const char *permission_mode;
+
+    /* Private. */
+    int stops_blocked;
+    gint64 before_call; /* the checkpoint that a PostToolUse script may roll back to, or 0 */
+};
+
+extern const struct hook scripts_hook; /* its data is a struct scripts */
