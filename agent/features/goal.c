@@ -1,0 +1,114 @@
+/* Goal mode and the plan tool. */
+#include "agent/features/goal.h"
+
+#include "agent/feature.h"
+#include "agent/features/tests.h"
+#include "agent/stronger.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "feedback/goal/goal.h"
+
+static const struct config_key keys[] = {
+    {"goal.max_rounds", CONFIG_INTEGER, "50", "Rounds that a goal may take; 0 for no limit"},
+    {"goal.patience", CONFIG_INTEGER, "3", "Rounds in a row without progress that end a goal"},
+    {"goal.hard_depth", CONFIG_INTEGER, "4", "A unit this deep goes to the stronger profile"},
+    {"goal.hard_needs", CONFIG_INTEGER, "3", "So does a unit with this many prerequisites"},
+    {0},
+};
+
+char *session_set_goal(struct session *session, const char *objective, const char *verify,
+                       const char *plan_file, GError **error)
+{
+    if (!verify)
+        verify = session_test_command(session);
+    if (text_is_blank(objective) || strlen(objective) > GOAL_OBJECTIVE_LIMIT) {
+        error_set(error, "a goal needs an objective, of at most 1 MB");
+        return NULL;
+    }
+    if (text_is_blank(verify)) {
+        error_set(error, "a goal needs a command that passes once it is met: give --verify CMD, "
+                         "or set a test command");
+        return NULL;
+    }
+    g_autoptr(plan) given = plan_file ? plan_load(plan_file, error) : NULL;
+    if (plan_file && !given)
+        return NULL;
+    goal_set(session->history, objective, verify, given);
+    return goal_prompt(session->history);
+}
+
+char *session_resume_goal(struct session *session, GError **error)
+{
+    if (!goal_get(session->history)) {
+        error_set(error, "this session has no goal: give an objective, and --verify CMD");
+        return NULL;
+    }
+    goal_revive(session->history);
+    return goal_prompt(session->history);
+}
+
+void session_clear_goal(struct session *session)
+{
+    if (goal_get(session->history))
+        history_note(session->history, "goal", "The user has dropped the goal and its plan.");
+    goal_clear(session->history);
+}
+
+char *session_describe_goal(struct session *session)
+{
+    return goal_describe(session->history);
+}
+
+char *session_describe_plan(struct session *session)
+{
+    g_autoptr(plan) units = plan_recall(session->history);
+    return units->units->len ? plan_describe(units) : g_strdup("There is no plan.");
+}
+
+/* The hooks are shown a call of the bash tool that is then not made. */
+static char *approve(void *data, const char *command, GError **error)
+{
+    struct session *session = data;
+    const struct tool *bash = toolbox_find(session->tools, "bash");
+    if (!bash) {
+        error_set(error, "This session runs no commands.");
+        return NULL;
+    }
+    g_autoptr(cJSON) arguments = json_object("command", json_string(command), NULL);
+    g_autoptr(cJSON) details = json_object(NULL);
+    struct tool_call call = {bash,
+                             "plan_check",
+                             arguments,
+                             details,
+                             toolbox_data(session->tools, bash),
+                             session->workspace,
+                             session->history};
+    g_auto(hook_event) event = {.point = HOOK_BEFORE_TOOL, .call = &call};
+    if (hooks_run(session->hooks, &event) == VERDICT_PASS)
+        return g_strdup(tool_string(&call, "command"));
+    error_set(error, "%s", event.note ? event.note : "It was refused.");
+    return NULL;
+}
+
+static void use_stronger(void *session, bool stronger)
+{
+    session_need_stronger(session, STRONGER_FOR_UNIT, stronger);
+}
+
+static bool attach(struct session *session, GError **error G_GNUC_UNUSED)
+{
+    struct goal *goal = session_keep(session, "goal", g_new(struct goal, 1), g_free);
+    *goal = (struct goal){
+        .guard = session_part(session, "tests"),
+        .settings = {config_integer(session->config, "goal.max_rounds"),
+                     config_integer(session->config, "goal.patience"),
+                     config_integer(session->config, "goal.hard_depth"),
+                     config_integer(session->config, "goal.hard_needs")},
+        .host = {approve, use_stronger, session},
+    };
+    hooks_add(session->hooks, &goal_hook, goal);
+    toolbox_add(session->tools, &tool_plan, goal);
+    return true;
+}
+
+const struct feature feature_goal = {.stage = STAGE_LATE, .keys = keys, .attach = attach};

@@ -1,0 +1,332 @@
+#include "feedback/goal/goal.h"
+
+#include "base/text.h"
+#include "base/wait.h"
+#include "feedback/checkpoint/checkpoints.h"
+#include "feedback/tests/digest.h"
+
+enum { LEDGER_ROOM = 1500, CHECKS_SHOWN = 2, CHECK_ROOM = 1500, LINE_LIMIT = 200 };
+
+/* The state "goal_progress": {"status", "round", "idle"}, and the best so far of "units", "passed"
+ * and "failed", with the last round's "files". */
+static const cJSON *progress_of(struct history *history)
+{
+    return history_state(history, "goal_progress");
+}
+
+static bool is_active(struct history *history)
+{
+    return goal_get(history) && json_is(progress_of(history), "status", "active");
+}
+
+const cJSON *goal_get(struct history *history)
+{
+    return history_state(history, "goal");
+}
+
+void goal_clear(struct history *history)
+{
+    static const char *const keys[] = {"goal", "goal_progress", "plan", "plan_marks"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        history_set_state(history, keys[i], NULL);
+}
+
+/* The goal is written last, so a crash leaves all of this or none. */
+void goal_set(struct history *history, const char *objective, const char *verify,
+              const struct plan *given)
+{
+    goal_clear(history);
+    if (given)
+        plan_store(given, history);
+    goal_revive(history);
+    history_set_state(
+        history, "goal",
+        json_object("objective", json_string(objective), "verify", json_string(verify), NULL));
+}
+
+void goal_revive(struct history *history)
+{
+    if (!is_active(history))
+        history_set_state(history, "goal_progress",
+                          json_object("status", json_string("active"), NULL));
+}
+
+char *goal_prompt(struct history *history)
+{
+    static const char terms[] = {
+#include "feedback/goal/goal.md.inc"
+    };
+    g_autoptr(plan) units = plan_recall(history);
+    g_autoptr(GString) text = g_string_new(terms);
+    g_string_replace(
+        text, "$PLANNING",
+        units->units->len
+            ? "Work on the units that are ready, and report each to the plan tool as done."
+            : "If the work has several parts, lay them out with the plan tool first.",
+        1);
+    g_string_replace(text, "$VERIFY", json_get_text(goal_get(history), "verify"), 1);
+    g_autofree char *briefing = units->units->len ? plan_briefing(units, BRIEFING_ROOM) : NULL;
+    return g_strchomp(g_strconcat(json_get_text(goal_get(history), "objective"), "\n\n", text->str,
+                                  "\n", briefing, NULL));
+}
+
+char *goal_describe(struct history *history)
+{
+    const cJSON *goal = goal_get(history), *progress = progress_of(history);
+    if (!goal)
+        return g_strdup("There is no goal.");
+    g_autofree char *objective = text_one_line(json_get_text(goal, "objective"), LINE_LIMIT);
+    return g_strdup_printf(
+        "Goal: %s\nVerified by: %s\nStatus: %s; rounds so far: %" G_GINT64_FORMAT, objective,
+        json_get_text(goal, "verify"), json_get_text(progress, "status"),
+        json_get_int(progress, "round", 0));
+}
+
+char *unit_check(const struct unit *unit, const struct test_site *site)
+{
+    g_autoptr(test_report) report = test_site_run(site, unit->check);
+    if (!report)
+        return g_strdup("interrupted");
+    if (!report->status && !report->timed_out)
+        return NULL;
+    g_autoptr(obligations) known = obligations_new();
+    known->runs = 1; /* so that this run is no baseline */
+    cJSON_Delete(obligations_judge(known, report, RUN_USUAL));
+    g_autofree char *summary = digest_summary(report, known);
+    g_autofree char *failures = digest_failures(report, known, site->directory);
+    g_autofree char *clipped = text_clip(failures, CHECK_ROOM);
+    return g_strchomp(g_strconcat(summary, "\n", clipped, NULL));
+}
+
+/* What a round came to. */
+typedef struct review {
+    struct plan *plan;
+    GString *findings;
+    char *summary;
+    int unmet; /* failing checks that the goal cannot do without */
+    bool green;
+    gint64 passed, failed;
+} review;
+
+static void review_clear(struct review *self)
+{
+    plan_free(self->plan);
+    g_string_free(self->findings, true);
+    g_free(self->summary);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(review, review_clear)
+
+/* Prerequisites come first, so one pass finishes whole chains. Units may share a check. */
+static void check_units(struct review *self, const struct test_site *site)
+{
+    g_autoptr(GHashTable) results = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (guint i = 0; i < self->plan->order->len; i++) {
+        struct unit *unit = self->plan->order->pdata[i];
+        bool is_due = unit->state != UNIT_OPEN || (unit->given && self->green);
+        if (!unit->check || (!is_due && unit_waits_for(unit)))
+            continue;
+        if (!g_hash_table_contains(results, unit->check))
+            g_hash_table_insert(results, (char *)unit->check, unit_check(unit, site));
+        if (wait_interrupted())
+            return;
+        const char *failure = g_hash_table_lookup(results, unit->check);
+        if (failure && is_due && self->unmet++ < CHECKS_SHOWN)
+            g_string_append_printf(self->findings, "\nThe check of %s%s: %s", unit->id,
+                                   unit->state == UNIT_OPEN ? "" : ", which passed before",
+                                   failure);
+        if (!failure || unit->state != UNIT_OPEN)
+            unit->state = failure ? UNIT_BROKEN : UNIT_DONE;
+    }
+}
+
+static const char *verify_command(const struct test_guard *guard)
+{
+    return json_get_text(goal_get(guard->site.history), "verify");
+}
+
+/* The goal's command with its past, or NULL if it is the guard's, which then runs it. */
+static struct test_suite *own_suite(const struct test_guard *guard)
+{
+    if (guard->suite && g_str_equal(guard->suite->command, verify_command(guard)))
+        return NULL;
+    struct test_suite *suite = test_suite_new(&guard->site, verify_command(guard));
+    test_suite_recall(suite);
+    return suite;
+}
+
+static void run_baseline(const struct test_guard *guard, struct hook_event *event)
+{
+    g_autoptr(test_suite) suite = own_suite(guard);
+    checkpoints_wait(guard->site.checkpoints);
+    if (!suite || suite->known->runs || !test_suite_run(suite, RUN_USUAL))
+        return;
+    g_autofree char *digest = test_suite_digest(suite, false);
+    hook_note(event, "Before you start: %s", digest);
+}
+
+static void verify(struct review *self, struct test_guard *guard)
+{
+    g_autoptr(test_suite) own = own_suite(guard);
+    if (own && !test_suite_run(own, RUN_USUAL))
+        return;
+    struct test_suite *suite = own ? own : guard->suite;
+    g_autofree char *digest = test_suite_digest(suite, !own && !guard->satisfied);
+    g_string_append(self->findings, digest);
+    self->summary = g_strdup(suite->summary);
+    self->green = suite->green;
+    self->passed = test_report_count(suite->report, TEST_PASSED);
+    self->failed = test_report_count(suite->report, TEST_FAILED);
+    if (!guard->suite) {
+        checkpoints_take(guard->site.checkpoints, "goal");
+        checkpoints_mark(guard->site.checkpoints, self->green);
+    }
+}
+
+static bool raise_record(cJSON *progress, const char *key, gint64 value)
+{
+    if (json_get(progress, key) && value <= json_get_int(progress, key, 0))
+        return false;
+    json_set(progress, key, json_number(value));
+    return true;
+}
+
+/* Progress is a new best. Where the command counts no tests, any change of files has to do. */
+static bool record_progress(const struct review *self, cJSON *progress, const char *files)
+{
+    bool advanced = raise_record(progress, "units", plan_count(self->plan, UNIT_DONE));
+    advanced |= raise_record(progress, "passed", self->passed);
+    if (self->failed && self->failed < json_get_int(progress, "failed", G_MAXINT)) {
+        json_set(progress, "failed", json_number(self->failed));
+        advanced = true;
+    }
+    advanced |= !self->passed && !self->failed && files && !json_is(progress, "files", files);
+    json_set(progress, "files", json_string(files));
+    return advanced;
+}
+
+static bool reaches(gint64 count, gint64 limit)
+{
+    return limit && count >= limit;
+}
+
+static enum verdict decide(struct goal *self, struct hook_event *event, const struct review *round,
+                           cJSON *progress)
+{
+    struct test_guard *guard = self->guard;
+    gint64 number = json_get_int(progress, "round", 0) + 1;
+    bool advanced =
+        record_progress(round, progress, checkpoints_take(guard->site.checkpoints, "goal"));
+    gint64 idle = advanced ? 0 : json_get_int(progress, "idle", 0) + 1;
+    json_set(progress, "round", json_number(number));
+    json_set(progress, "idle", json_number(idle));
+
+    bool tests_hold = !guard->suite || guard->satisfied;
+    const char *why = !round->green  ? round->summary
+                      : round->unmet ? "a unit's check fails"
+                                     : "the tests are red";
+    if (round->green && !round->unmet && tests_hold) {
+        json_set(progress, "status", json_string("met"));
+        history_notice(guard->site.history, "The goal is met, in round %" G_GINT64_FORMAT, number);
+        return VERDICT_PASS;
+    }
+    g_autofree char *briefing = plan_briefing(round->plan, BRIEFING_ROOM);
+    hook_note(event, "The goal is not met after round %" G_GINT64_FORMAT ".%s\n%s%s%s", number,
+              idle ? " This round made no progress: try another approach." : " Go on.",
+              round->findings->str, round->plan->units->len ? "\n" : "",
+              round->plan->units->len ? briefing : "");
+    if (reaches(idle, self->settings.patience)) {
+        json_set(progress, "status", json_string("stalled"));
+        return hook_halt(event, OUTCOME_UNFINISHED,
+                         "The goal is not met (%s), and %" G_GINT64_FORMAT
+                         " rounds made no progress "
+                         "(goal.patience). `stamina goal --continue` tries again.",
+                         why, idle);
+    }
+    if (reaches(number, self->settings.max_rounds)) {
+        json_set(progress, "status", json_string("out of rounds"));
+        return hook_halt(event, OUTCOME_OVER_BUDGET,
+                         "The goal is not met (%s) after %" G_GINT64_FORMAT " rounds "
+                         "(goal.max_rounds). `stamina goal --continue` goes on.",
+                         why, number);
+    }
+    history_notice(guard->site.history, "Round %" G_GINT64_FORMAT " did not meet the goal: %s",
+                   number, why);
+    return VERDICT_BLOCK;
+}
+
+static enum verdict before_stop(struct hook_event *event, void *data)
+{
+    struct goal *self = data;
+    struct history *history = self->guard->site.history;
+    if (!is_active(history))
+        return VERDICT_PASS;
+    g_auto(review) round = {plan_recall(history), g_string_new(NULL)};
+    verify(&round, self->guard);
+    check_units(&round, &self->guard->site);
+    if (wait_interrupted())
+        return hook_halt(event, OUTCOME_INTERRUPTED, "Interrupted while the goal was verified.");
+    if (round.plan->units->len)
+        plan_store(round.plan, history);
+    cJSON *progress = json_copy(progress_of(history));
+    enum verdict verdict = decide(self, event, &round, progress);
+    history_set_state(history, "goal_progress", progress);
+    return verdict;
+}
+
+static bool next_unit_is_hard(const struct goal *self)
+{
+    g_autoptr(plan) units = plan_recall(self->guard->site.history);
+    g_autoptr(GPtrArray) frontier = plan_frontier(units);
+    const struct unit *next = frontier->len ? frontier->pdata[0] : NULL;
+    return next && (reaches(next->depth, self->settings.deep) ||
+                    reaches(next->needs->len, self->settings.joins));
+}
+
+static enum verdict on_turn_start(struct hook_event *event G_GNUC_UNUSED, void *data)
+{
+    struct goal *self = data;
+    self->guard->defers = is_active(self->guard->site.history);
+    return VERDICT_PASS;
+}
+
+static enum verdict before_step(struct hook_event *event, void *data)
+{
+    struct goal *self = data;
+    if (self->guard->defers && event->step == 0)
+        run_baseline(self->guard, event);
+    self->host.use_stronger(self->host.data, self->guard->defers && next_unit_is_hard(self));
+    return VERDICT_PASS;
+}
+
+static enum verdict on_turn_end(struct hook_event *event G_GNUC_UNUSED, void *data)
+{
+    struct goal *self = data;
+    self->host.use_stronger(self->host.data, false);
+    return VERDICT_PASS;
+}
+
+static enum verdict on_ledger(struct hook_event *event, void *data)
+{
+    struct history *history = ((struct goal *)data)->guard->site.history;
+    if (is_active(history)) {
+        g_autofree char *objective =
+            text_clip(json_get_text(goal_get(history), "objective"), LEDGER_ROOM);
+        hook_note(event, "## Goal\n%s\nIt is met when `%s` passes.", objective,
+                  json_get_text(goal_get(history), "verify"));
+    }
+    g_autoptr(plan) units = plan_recall(history);
+    g_autofree char *briefing = plan_briefing(units, LEDGER_ROOM);
+    if (plan_count(units, UNIT_DONE) < units->units->len)
+        hook_note(event, "## Plan\n%s", briefing);
+    return VERDICT_PASS;
+}
+
+const struct hook goal_hook = {
+    .name = "goal",
+    .order = ORDER_GOAL,
+    .on[HOOK_TURN_START] = on_turn_start,
+    .on[HOOK_BEFORE_STEP] = before_step,
+    .on[HOOK_BEFORE_STOP] = before_stop,
+    .on[HOOK_TURN_END] = on_turn_end,
+    .on[HOOK_LEDGER] = on_ledger,
+};

@@ -1,0 +1,50 @@
+/* Goal mode: a hook that lets no turn end until a command passes. Each time the model stops is the
+ * end of a round. All of its state is in the log, so any later process takes it up. */
+#pragma once
+
+#include "feedback/goal/plan.h"
+#include "feedback/tests/guard.h"
+
+enum { GOAL_OBJECTIVE_LIMIT = 1 << 20, BRIEFING_ROOM = 6000 };
+
+struct goal_settings {
+    gint64 max_rounds, patience; /* rounds in all, and in a row without progress; 0: no limit */
+    gint64 deep, joins; /* the depth, or the prerequisites, that make a unit hard; 0: never */
+};
+
+/* What only the session can do. */
+struct goal_host {
+    /* Puts a command of the model's to the policy, the user's hooks and the permissions. Returns
+     * what may run in its place, for the caller to free. */
+    char *(*approve)(void *data, const char *command, GError **error);
+    void (*use_stronger)(void *data, bool stronger);
+    void *data;
+};
+
+struct goal {
+    struct test_guard *guard; /* lends its site, and its suite if the commands are the same */
+    struct goal_settings settings;
+    struct goal_host host;
+};
+
+/* The data of both is a struct goal. */
+extern const struct hook goal_hook;
+extern const struct tool tool_plan;
+
+/* Replaces the goal, and the plan. `plan` may be NULL. */
+void goal_set(struct history *history, const char *objective, const char *verify,
+              const struct plan *plan);
+void goal_clear(struct history *history);
+
+/* {"objective", "verify"}, borrowed, or NULL. */
+const cJSON *goal_get(struct history *history);
+
+/* Makes the goal active again, with fresh limits if it had ended. */
+void goal_revive(struct history *history);
+
+/* For the caller to free: the prompt that starts or resumes the work, and the goal for people. */
+char *goal_prompt(struct history *history);
+char *goal_describe(struct history *history);
+
+/* Runs a unit's check. Returns NULL if it passes, or else why not, for the caller to free. */
+char *unit_check(const struct unit *unit, const struct test_site *site);
