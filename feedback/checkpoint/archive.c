@@ -100,6 +100,8 @@ char *checkpoint_summary(const cJSON *checkpoint)
     int turn = json_get_int(checkpoint, "turn", 0), files = json_get_int(checkpoint, "files", 0);
     if (text_equal(kind, "safety") || text_equal(kind, "restored"))
         g_string_printf(line, "%s %s", text_equal(kind, "safety") ? "before" : "after", label);
+    else if (text_equal(kind, "between"))
+        g_string_printf(line, "between turns%s%s", *label ? ": " : "", label);
     else
         g_string_printf(line, "%s turn %d%s%s", text_equal(kind, "step") ? "in" : kind, turn,
                         *label ? ": " : "", label);

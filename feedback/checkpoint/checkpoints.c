@@ -53,10 +53,10 @@ void record_set_snapshot(cJSON *record, const struct snapshot *snapshot)
     json_set(record, "tree", json_string(git_oid_tostr(hex, sizeof hex, &snapshot->tree)));
 }
 
-/* A step that changed nothing is the checkpoint before it, if that is of the same turn. */
+/* A step that changed nothing is the checkpoint before it, unless a turn began or ended since. */
 static bool repeats(const cJSON *record, const struct record *last)
 {
-    return json_is(record, "kind", "step") && last->kind <= CHECKPOINT_STEP &&
+    return json_is(record, "kind", record_is_in_turn(last) ? "step" : "between") &&
            json_is(record, "session", last->session) &&
            json_is(last->json, "tree", json_get_text(record, "tree"));
 }
@@ -172,6 +172,9 @@ static bool fork_child(struct checkpoints *self, GError **error)
 void checkpoints_begin(struct checkpoints *self, enum checkpoint_kind kind, const char *label)
 {
     checkpoints_wait(self);
+    if (kind == CHECKPOINT_STEP && !self->in_turn)
+        kind = CHECKPOINT_BETWEEN;
+    self->in_turn = kind == CHECKPOINT_BEFORE || kind == CHECKPOINT_STEP;
     if (self->off || self->child)
         return;
     self->last = *self->files_id = 0;

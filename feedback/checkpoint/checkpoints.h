@@ -30,7 +30,8 @@ enum checkpoint_kind {
     CHECKPOINT_BEFORE, /* a turn; `label` is its prompt */
     CHECKPOINT_STEP,   /* within a turn; not listed again if nothing changed */
     CHECKPOINT_AFTER,
-    CHECKPOINT_SAFETY, /* before a restore */
+    CHECKPOINT_BETWEEN, /* what a step becomes outside a turn */
+    CHECKPOINT_SAFETY,  /* before a restore */
     CHECKPOINT_RESTORED,
 };
 
@@ -61,8 +62,9 @@ enum restore_flags {
 
 /* The three below take a checkpoint first, and return a report for the caller to free: a first
  * line, then the files. NULL with ERROR_NOT_FOUND means that there is nothing to go back to, and
- * with ERROR_DENIED that it would overwrite the user's changes, so nothing was done. The first two
- * tell the model whatever it must know. */
+ * with ERROR_DENIED that it would overwrite the user's changes, so nothing was done. Between turns
+ * they tell the model whatever it must know. Within one they restore all but the user's changes,
+ * and the report is for the caller to pass on. */
 
 /* Takes back the session's last turn that is still in effect. */
 char *checkpoints_undo(struct checkpoints *self, enum restore_flags flags, GError **error);
@@ -70,8 +72,7 @@ char *checkpoints_undo(struct checkpoints *self, enum restore_flags flags, GErro
 char *checkpoints_rollback(struct checkpoints *self, const char *name, enum restore_flags flags,
                            GError **error);
 
-/* For use within a turn: restores the session's last green files, but for those that the user has
- * changed since. The report is fit for the model, and it is for the caller to pass on. */
+/* The files of the session's last green checkpoint. */
 char *checkpoints_restore_green(struct checkpoints *self, GError **error);
 
 /* A unified diff for the caller to free, in any encoding; with `stat`, a line for each file.
@@ -81,8 +82,9 @@ char *checkpoints_diff(struct checkpoints *self, const char *from, const char *t
                        GError **error);
 
 /* The caller's list of the session's checkpoints, or with `all` the project's, oldest first:
- * {"id", "time" (Unix ms), "session", "turn", "kind" ("before", "step", "after", "safety" or
- * "restored"), "label", "files" (changed since the last), "tests"? ("green" or "red"), "failure"?}
+ * {"id", "time" (Unix ms), "session", "turn", "kind" ("before", "step", "after", "between",
+ * "safety" or "restored"), "label", "files" (changed since the last), "tests"? ("green" or "red"),
+ * "failure"?}
  */
 cJSON *checkpoints_list(struct checkpoints *self, bool all, GError **error);
 

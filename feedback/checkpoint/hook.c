@@ -8,19 +8,24 @@ static enum verdict before_turn(struct hook_event *event, void *checkpoints)
     return VERDICT_PASS;
 }
 
+static void cover_paths(struct checkpoints *checkpoints, const struct tool_call *call)
+{
+    for (const struct param *param = call->tool->params; param && param->name; param++) {
+        if (param->type != PARAM_PATH || !tool_string(call, param->name))
+            continue;
+        g_autofree char *path = workspace_resolve(call->workspace, tool_string(call, param->name));
+        g_autofree char *real = realpath(path, NULL);
+        checkpoints_cover(checkpoints, real ? real : path);
+    }
+}
+
 static enum verdict before_tool(struct hook_event *event, void *checkpoints)
 {
     const struct tool_call *call = event->call;
     if (call->tool->effects & ~EFFECT_READS)
         checkpoints_wait(checkpoints);
-    if (!(call->tool->effects & EFFECT_WRITES))
-        return VERDICT_PASS;
-    for (const struct param *param = call->tool->params; param && param->name; param++) {
-        const char *name = param->type == PARAM_PATH ? tool_string(call, param->name) : NULL;
-        g_autofree char *path = name ? workspace_resolve(call->workspace, name) : NULL;
-        if (path)
-            checkpoints_cover(checkpoints, path);
-    }
+    if (call->tool->effects & EFFECT_WRITES)
+        cover_paths(checkpoints, call);
     return VERDICT_PASS;
 }
 

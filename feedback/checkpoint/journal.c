@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/secret.h"
 #include "base/text.h"
 
 #include <fcntl.h>
@@ -10,7 +11,7 @@
 
 enum { JOURNAL_VERSION = 1, JOURNAL_LIMIT = 256 << 20, LABEL_LIMIT = 72 };
 
-static const char *const kinds[] = {"before", "step", "after", "safety", "restored"};
+static const char *const kinds[] = {"before", "step", "after", "between", "safety", "restored"};
 
 static void clear_record(void *record)
 {
@@ -86,6 +87,11 @@ int journal_find(const GArray *journal, gint64 id)
                                                                                    : -1;
 }
 
+bool record_is_in_turn(const struct record *record)
+{
+    return record->kind == CHECKPOINT_BEFORE || record->kind == CHECKPOINT_STEP;
+}
+
 /* Replays the session. A restore takes it back to where it stood at the restored checkpoint, so
  * undo steps back turn by turn, and undoing an undo brings that turn back into effect. */
 struct standing journal_standing(const GArray *journal, const char *session)
@@ -93,20 +99,22 @@ struct standing journal_standing(const GArray *journal, const char *session)
     const struct standing nowhere = {-1, -1, -1};
     g_autofree struct standing *then = g_new(struct standing, journal->len);
     struct standing now = nowhere;
+    bool in_turn = false;
     for (int i = 0; i < (int)journal->len; i++) {
         const struct record *record = journal_at(journal, i);
         then[i] = nowhere;
         if (!text_equal(record->session, session))
             continue;
-        if (json_is(record->json, "tests", "green"))
-            now.green = i;
         if (record->kind == CHECKPOINT_RESTORED) {
             int target = journal_find(journal, json_get_int(record->json, "restored", 0));
             now = target >= 0 && target < i ? then[target] : nowhere;
-        } else if (record->root.mode &&
+        } else if (record->root.mode && in_turn &&
                    (record->kind == CHECKPOINT_STEP || record->kind == CHECKPOINT_AFTER)) {
             now.end = i;
         }
+        if (json_is(record->json, "tests", "green"))
+            now.green = i;
+        in_turn = record_is_in_turn(record);
         then[i] = now;
         if (record->kind == CHECKPOINT_BEFORE)
             now.start = now.end = i;
@@ -116,13 +124,15 @@ struct standing journal_standing(const GArray *journal, const char *session)
 
 cJSON *journal_draft(struct history *history, enum checkpoint_kind kind, const char *label)
 {
+    g_autoptr(GString) words = g_string_new(label);
+    secret_redact(words);
     /* A prompt is logged, and counts as a turn, only after the checkpoint before it has begun. */
     int turn = history_turns(history) + (kind == CHECKPOINT_BEFORE && label);
-    return json_object(
-        "id", json_number(0), "time", json_number((double)(g_get_real_time() / 1000)), "session",
-        json_string(history_id(history)), "turn", json_number(turn), "seq",
-        json_number(history_last(history)), "kind", json_string(kinds[kind]), "label",
-        json_string_take(text_one_line(label ? label : "", LABEL_LIMIT)), NULL);
+    return json_object("id", json_number(0), "time",
+                       json_number((double)(g_get_real_time() / 1000)), "session",
+                       json_string(history_id(history)), "turn", json_number(turn), "seq",
+                       json_number(history_last(history)), "kind", json_string(kinds[kind]),
+                       "label", json_string_take(text_one_line(words->str, LABEL_LIMIT)), NULL);
 }
 
 static GString *new_journal(const struct store *store)

@@ -20,6 +20,8 @@ struct record {
 /* The newest `limit` records, oldest first. */
 GArray *journal_load(const struct store *store, guint limit, GError **error);
 
+bool record_is_in_turn(const struct record *record);
+
 #define journal_at(journal, index) (&g_array_index(journal, struct record, index))
 
 /* The index of checkpoint `id`, or -1. */

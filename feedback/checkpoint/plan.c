@@ -32,11 +32,6 @@ static bool has_changed(GHashTable *paths, const char *path)
     return g_hash_table_contains(paths, path);
 }
 
-static bool is_in_turn(const struct record *record)
-{
-    return record->kind == CHECKPOINT_BEFORE || record->kind == CHECKPOINT_STEP;
-}
-
 /* The next checkpoint that did not fail; past the journal's end, `now`. */
 static const struct record *next_saved(const GArray *journal, int *index, const struct record *now)
 {
@@ -57,7 +52,8 @@ static void attribute(struct planner *planner, const struct record *from, const 
 
 static bool follows_a_pause(const struct record *record)
 {
-    return record->kind == CHECKPOINT_BEFORE || record->kind == CHECKPOINT_SAFETY;
+    return record->kind == CHECKPOINT_BEFORE || record->kind == CHECKPOINT_BETWEEN ||
+           record->kind == CHECKPOINT_SAFETY;
 }
 
 static void attribute_turn(struct planner *planner, const struct record *now)
@@ -66,7 +62,7 @@ static void attribute_turn(struct planner *planner, const struct record *now)
     const struct record *end = journal_at(planner->journal, index);
     const struct record *next = next_saved(planner->journal, &index, now);
     attribute(planner, journal_at(planner->journal, planner->aim->target), end, true, false);
-    attribute(planner, end, next, is_in_turn(end) && follows_a_pause(next), false);
+    attribute(planner, end, next, record_is_in_turn(end) && follows_a_pause(next), false);
     attribute(planner, end, now, false, true);
 }
 
@@ -79,7 +75,7 @@ static void attribute_all(struct planner *planner, const struct record *now)
         to = next_saved(planner->journal, &index, now);
         bool paused = follows_a_pause(to), unclear = index > start + 1;
         bool foreign = planner->aim->in_turn && !text_equal(to->session, target->session);
-        attribute(planner, from, to, !paused || unclear || is_in_turn(from),
+        attribute(planner, from, to, !paused || unclear || record_is_in_turn(from),
                   paused || unclear || foreign);
     }
 }

@@ -8,7 +8,7 @@ struct checkpoints {
     char *root;
     struct history *history;
     struct store_limits limits;
-    bool off;
+    bool off, in_turn;
     GHashTable *wanted; /* the paths that tools wrote, and their folders */
 
     /* The pending checkpoint. */

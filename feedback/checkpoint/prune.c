@@ -95,7 +95,8 @@ bool prune_if_due(const struct store *store, gint64 newest, GError **error)
     guint64 bytes = 0;
     struct stat status;
     for (guint i = 0; i < files->len; i++)
-        bytes += stat(files->pdata[i], &status) == 0 ? status.st_size : 0;
+        if (g_str_has_suffix(files->pdata[i], ".pack") && stat(files->pdata[i], &status) == 0)
+            bytes += status.st_size;
     bool due = bytes > store->limits->store_bytes || files->len / 2 > PACK_LIMIT ||
                (newest > store->limits->kept && newest % MAX(store->limits->kept, 1) == 0);
     return !due || prune(store, files, error);

@@ -164,7 +164,7 @@ static char *report(const struct restore *self, const GString *files)
 
 /* NULL `name` is an undo. */
 static char *go_back(struct checkpoints *owner, const char *name, enum restore_flags flags,
-                     bool in_turn, GError **error)
+                     GError **error)
 {
     g_autoptr(archive) archive = archive_open(owner, error);
     int target = archive ? archive_find(archive, owner, name, error) : -1;
@@ -173,7 +173,7 @@ static char *go_back(struct checkpoints *owner, const char *name, enum restore_f
     struct restore self = {
         owner,
         archive,
-        {target, name ? -1 : archive->standing.end, flags & RESTORE_FORCE, in_turn},
+        {target, name ? -1 : archive->standing.end, flags & RESTORE_FORCE, owner->in_turn},
         flags & RESTORE_BOTH,
         name ? "rollback" : "undo",
         journal_at(archive->journal, target),
@@ -203,16 +203,16 @@ static char *go_back(struct checkpoints *owner, const char *name, enum restore_f
 
 char *checkpoints_undo(struct checkpoints *self, enum restore_flags flags, GError **error)
 {
-    return go_back(self, NULL, flags, false, error);
+    return go_back(self, NULL, flags, error);
 }
 
 char *checkpoints_rollback(struct checkpoints *self, const char *name, enum restore_flags flags,
                            GError **error)
 {
-    return go_back(self, name, flags, false, error);
+    return go_back(self, name, flags, error);
 }
 
 char *checkpoints_restore_green(struct checkpoints *self, GError **error)
 {
-    return go_back(self, "green", RESTORE_FILES, true, error);
+    return go_back(self, "green", RESTORE_FILES, error);
 }

@@ -135,16 +135,18 @@ void trees_compare(struct trees *self, const char *path, const struct entry *fro
 
 static bool append_patch(GString *out, git_patch *patch, bool stat)
 {
+    const git_diff_delta *file = git_patch_get_delta(patch);
     size_t added, removed;
     git_buf text = {0};
     if (stat && git_patch_line_stats(NULL, &added, &removed, patch) == 0)
-        g_string_append_printf(out, "%c %s +%zu -%zu\n",
-                               git_diff_status_char(git_patch_get_delta(patch)->status),
-                               git_patch_get_delta(patch)->new_file.path, added, removed);
-    else if (git_patch_to_buf(&text, patch) == 0)
-        g_string_append_len(out, text.ptr, text.size);
-    else
+        g_string_append_printf(out, "%c %s +%zu -%zu\n", git_diff_status_char(file->status),
+                               file->new_file.path, added, removed);
+    else if (git_patch_to_buf(&text, patch) < 0)
         return false;
+    else if (memchr(text.ptr, '\0', text.size)) /* git looks for one only near a file's start */
+        g_string_append_printf(out, "Binary file %s differs\n", file->new_file.path);
+    else
+        g_string_append_len(out, text.ptr, text.size);
     git_buf_dispose(&text);
     return true;
 }
