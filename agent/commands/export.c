@@ -1,0 +1,65 @@
+#include "agent/export/export.h"
+#include "agent/command.h"
+#include "agent/options.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "context/sessions.h"
+#include "feedback/hook.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static const struct export_format *format_named(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    if (text_equal(lower, "html") || text_equal(lower, "htm"))
+        return &export_html;
+    return text_equal(lower, "markdown") || text_equal(lower, "md") ? &export_markdown : NULL;
+}
+
+static bool write_document(const GString *document, const char *path, GError **error)
+{
+    int fd = path ? open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666) : STDOUT_FILENO;
+    return (fd >= 0 && file_write_fd(fd, document->str, document->len) && close(fd) == 0) ||
+           error_set_errno(error, "cannot write %s", path ? path : "the output");
+}
+
+static int run(const struct command *self, int argc, char **argv)
+{
+    g_autofree char *name = NULL, *output = NULL;
+    const GOptionEntry own[] = {
+        {"format", 0, 0, G_OPTION_ARG_STRING, &name,
+         "markdown or html; by default, as FILE's name says", "NAME"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to this file", "FILE"},
+        {0},
+    };
+    g_autoptr(options) options = options_parse_local(self, own, 0, 1, &argc, &argv);
+    if (!options)
+        return OUTCOME_USAGE;
+    const char *dot = output ? strrchr(output, '.') : NULL;
+    const struct export_format *format = format_named(name ? name : dot ? dot + 1 : "");
+    if (name && !format)
+        return cli_fail(OUTCOME_USAGE, "there is no format \"%s\"; use markdown or html", name);
+
+    g_autoptr(GError) error = NULL;
+    g_autofree char *path =
+        sessions_find(options->directory, argc > 1 ? argv[1] : options->resume, &error);
+    g_autoptr(history) history = path ? history_open(path, false, &error) : NULL;
+    if (!history)
+        return cli_fail(OUTCOME_USAGE, "%s", error->message);
+    g_autoptr(GString) document = export_session(history, format ? format : &export_markdown);
+    if (!write_document(document, output, &error))
+        return cli_fail(OUTCOME_UNFINISHED, "%s", error->message);
+    return OUTCOME_DONE;
+}
+
+const struct command command_export = {
+    .name = "export",
+    .arguments = "[ID]",
+    .summary = "Write a session as Markdown, or as one HTML page",
+    .details = "Examples:\n"
+               "  stamina export > session.md\n"
+               "  stamina export -o session.html",
+    .run = run,
+};

@@ -1,0 +1,90 @@
+#include "agent/export/export.h"
+
+#include "agent/ui/frontend.h"
+#include "base/text.h"
+
+enum { TITLE_LIMIT = 160 };
+
+struct document {
+    const struct export_format *format;
+    GString *out;
+    GHashTable *calls; /* those with no result yet, by id */
+    int turns;
+};
+
+static void add(struct document *self, enum block_kind kind, const char *title, const char *body,
+                bool failed)
+{
+    g_autofree char *safe_title = text_for_terminal(title), *safe_body = text_for_terminal(body);
+    g_autofree char *line = text_one_line(safe_title, TITLE_LIMIT);
+    self->format->add(self->out, &(struct block){kind, line, g_strchomp(safe_body), failed});
+}
+
+static void add_user(struct document *self, const cJSON *event)
+{
+    if (!json_get_bool(event, "steering")) {
+        g_autofree char *title = g_strdup_printf("Turn %d", ++self->turns);
+        add(self, BLOCK_TURN, title, "", false);
+    }
+    add(self, BLOCK_USER, "", json_get_text(event, "text"), false);
+}
+
+static void add_reply(struct document *self, const cJSON *event)
+{
+    if (!text_is_blank(json_get_text(event, "reasoning")))
+        add(self, BLOCK_DETAIL, "Reasoning", json_get_text(event, "reasoning"), false);
+    if (!text_is_blank(json_get_text(event, "text")))
+        add(self, BLOCK_REPLY, "", json_get_text(event, "text"), false);
+    json_foreach (call, json_get(event, "calls"))
+        g_hash_table_insert(self->calls, g_strdup(json_get_text(call, "id")), json_copy(call));
+}
+
+static void add_result(struct document *self, const cJSON *event)
+{
+    const cJSON *call = g_hash_table_lookup(self->calls, json_get_text(event, "id"));
+    const char *diff = json_get_string(event, "details.diff");
+    const char *command = json_get_string(call, "arguments.command");
+    const char *summary = json_get_string(call, "summary");
+    g_autofree char *title =
+        g_strjoin(" ", json_get_text(event, "tool"), summary ? summary : command, NULL);
+    g_autofree char *body = command
+                                ? g_strdup_printf("$ %s\n%s", command, json_get_text(event, "text"))
+                                : g_strdup(diff ? diff : json_get_text(event, "text"));
+    add(self, diff ? BLOCK_DIFF : BLOCK_DETAIL, title, body, json_get_bool(event, "failed"));
+    g_hash_table_remove(self->calls, json_get_text(event, "id"));
+}
+
+static bool add_event(const cJSON *event, void *data)
+{
+    struct document *self = data;
+    if (event_is(event, "user")) {
+        add_user(self, event);
+    } else if (event_is(event, "reply")) {
+        add_reply(self, event);
+    } else if (event_is(event, "call")) {
+        cJSON *call = g_hash_table_lookup(self->calls, json_get_text(event, "id"));
+        if (call)
+            json_set(call, "summary", json_string(json_get_text(event, "summary")));
+    } else if (event_is(event, "result")) {
+        add_result(self, event);
+    } else if (event_is(event, "note")) {
+        g_autofree char *title = g_strconcat("Note from ", json_get_text(event, "source"), NULL);
+        add(self, BLOCK_DETAIL, title, json_get_text(event, "text"), false);
+    } else {
+        g_autofree char *line = event_line(event);
+        if (line)
+            add(self, BLOCK_LINE, line, "", false);
+    }
+    return true;
+}
+
+GString *export_session(struct history *history, const struct export_format *format)
+{
+    g_autoptr(GHashTable) calls =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)cJSON_Delete);
+    struct document document = {format, g_string_new(NULL), calls};
+    g_autofree char *title = g_strconcat("Stamina session ", history_id(history), NULL);
+    format->begin(document.out, title);
+    history_scan(history, NULL, 0, add_event, &document);
+    return g_string_append(document.out, format->end);
+}

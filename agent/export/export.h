@@ -1,0 +1,23 @@
+/* A session as a document. What a rewind took back is left out; what compaction dropped is not. */
+#pragma once
+
+#include "context/history.h"
+
+enum block_kind { BLOCK_TURN, BLOCK_USER, BLOCK_REPLY, BLOCK_LINE, BLOCK_DETAIL, BLOCK_DIFF };
+
+/* Both texts are valid UTF-8 with no control characters, and a title is one line. */
+struct block {
+    enum block_kind kind;
+    const char *title, *body;
+    bool failed;
+};
+
+struct export_format {
+    void (*begin)(GString *out, const char *title);
+    void (*add)(GString *out, const struct block *block);
+    const char *end;
+};
+
+extern const struct export_format export_markdown, export_html;
+
+GString *export_session(struct history *history, const struct export_format *format);

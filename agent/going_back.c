@@ -1,0 +1,49 @@
+#include "agent/going_back.h"
+
+#include "agent/session.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "feedback/checkpoint/checkpoints.h"
+
+static void print_report(const char *report, bool json)
+{
+    g_autoptr(cJSON) object = json_object("report", json_string(report), NULL);
+    g_autofree char *text = json ? json_print(object) : text_for_terminal(report);
+    puts(text);
+}
+
+int go_back_command(const struct command *command, bool named, int argc, char **argv)
+{
+    gboolean files = false, conversation = false, force = false;
+    const GOptionEntry own[] = {
+        {"files", 0, 0, G_OPTION_ARG_NONE, &files, "Only the files; the model is told"},
+        {"conversation", 0, 0, G_OPTION_ARG_NONE, &conversation, "Only the conversation"},
+        {"force", 0, 0, G_OPTION_ARG_NONE, &force, "Overwrite what you changed since, too"},
+        {0},
+    };
+    g_autoptr(options) options = options_parse_local(command, own, 0, named, &argc, &argv);
+    if (!options)
+        return OUTCOME_USAGE;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(session) session =
+        session_open(options, frontend_batch(options->json), SESSION_WRITE, &error);
+    if (!session)
+        return cli_fail(OUTCOME_USAGE, "%s", error->message);
+
+    enum restore_flags flags = files == conversation ? RESTORE_BOTH
+                               : files               ? RESTORE_FILES
+                                                     : RESTORE_CONVERSATION;
+    flags |= force ? RESTORE_FORCE : 0;
+    g_autofree char *report =
+        named ? checkpoints_rollback(session->checkpoints, argc > 1 ? argv[1] : "green", flags,
+                                     &error)
+              : checkpoints_undo(session->checkpoints, flags, &error);
+    if (!report)
+        return cli_fail(
+            OUTCOME_UNFINISHED, "%s%s", error->message,
+            error_is(error, ERROR_DENIED) && !force
+                ? "\nAdd --force to overwrite them; a checkpoint keeps them as they are."
+                : "");
+    print_report(report, options->json);
+    return OUTCOME_DONE;
+}
