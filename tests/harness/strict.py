@@ -1,0 +1,127 @@
+"""What the real services demand of a request. Each check returns the conversation as
+(role, text, call ids) turns, with a tool's result as ("tool", text, [id])."""
+
+import json
+import re
+
+from .streams import signature
+
+
+class Illegal(Exception):
+    pass
+
+
+def demand(condition, what):
+    if not condition:
+        raise Illegal(what)
+
+
+def check_arguments(text):
+    try:
+        demand(isinstance(json.loads(text), dict), "arguments are not an object")
+    except (TypeError, ValueError):
+        raise Illegal("arguments are not a string of JSON") from None
+
+
+def check_strict_schema(schema, all_required):
+    if "items" in schema:
+        check_strict_schema(schema["items"], all_required)
+    if "properties" in schema:
+        demand(schema.get("additionalProperties") is False, "a strict schema is open")
+        complete = sorted(schema["required"]) == sorted(schema["properties"])
+        demand(complete or not all_required, "a strict schema has optional members")
+        for member in schema["properties"].values():
+            check_strict_schema(member, all_required)
+
+
+def check_tools(tools, schema_key, all_required):
+    for tool in tools:
+        demand(re.fullmatch(r"[\w-]{1,64}", tool["name"]), "a tool's name is illegal")
+        if tool.get("strict"):
+            check_strict_schema(tool[schema_key], all_required)
+
+
+def check_order(turns):
+    demand(turns and turns[0][0] == "user", "the user does not speak first")
+    demand(turns[-1][0] != "assistant", "the assistant speaks last")
+    waiting, seen, previous = [], set(), None
+    for role, text, ids in turns:
+        demand(text.strip() or (role == "assistant" and ids), f"a {role} message is empty")
+        demand(role == "tool" or role != previous, "roles do not alternate")
+        if role == "tool":
+            demand(ids[0] in waiting, "a result has no call")
+            waiting.remove(ids[0])
+        else:
+            demand(not waiting, "a call has no result")
+            demand(all(ids) and len(seen | set(ids)) == len(seen) + len(ids), "an id is not unique")
+            seen |= set(ids)
+            waiting = list(ids)
+        previous = role
+    demand(not waiting, "a call has no result")
+    return turns
+
+
+def text_of(content):
+    return content if isinstance(content, str) else "".join(p.get("text", "") for p in content)
+
+
+def chat(body):
+    check_tools([tool["function"] for tool in body.get("tools", [])], "parameters", True)
+    demand(body["messages"][0]["role"] == "system", "there is no system message")
+    turns = []
+    for message in body["messages"][1:]:
+        demand(message["role"] != "system", "a system message is not at the beginning")
+        calls = message.get("tool_calls", [])
+        for call in calls:
+            check_arguments(call["function"]["arguments"])
+        ids = [message["tool_call_id"]] if message["role"] == "tool" else [c["id"] for c in calls]
+        turns.append((message["role"], text_of(message["content"]), ids))
+    return check_order(turns)
+
+
+def anthropic(body):
+    check_tools(body.get("tools", []), "input_schema", False)
+    demand(body["max_tokens"] > 0, "max_tokens is missing")
+    demand(json.dumps(body).count('"cache_control": {') <= 4, "there are too many cache marks")
+    turns = []
+    for index, message in enumerate(body["messages"]):
+        demand(message["role"] == ("user", "assistant")[index % 2], "roles do not alternate")
+        text, ids = "", []
+        for block in message["content"]:
+            if block["type"] == "thinking":
+                signed = signature(body, index, block["thinking"])
+                demand(block["signature"] == signed, "thinking is bound to a different conversation")
+            elif block["type"] == "tool_use":
+                demand(isinstance(block["input"], dict), "a call's input is not an object")
+                demand(re.fullmatch(r"[\w-]+", block["id"]), "a call's id is illegal")
+                ids.append(block["id"])
+            elif block["type"] == "tool_result":
+                demand(not text, "text comes before a result")
+                turns.append(("tool", block["content"], [block["tool_use_id"]]))
+            else:
+                demand(block["text"].strip(), "a text block is empty")
+                text += block["text"]
+        if text or message["role"] == "assistant":
+            turns.append((message["role"], text, ids))
+    return check_order(turns)
+
+
+def responses(body):
+    check_tools(body.get("tools", []), "parameters", True)
+    demand(body["store"] is False, "the response would be stored")
+    turns = []
+    for item, following in zip(body["input"], [*body["input"][1:], {}], strict=True):
+        if item["type"] == "reasoning":
+            demand(item.get("encrypted_content") and "summary" in item, "Items are not persisted")
+            follows = following.get("type") == "function_call" or following.get("role") == "assistant"
+            demand(follows, "reasoning came without its required following item")
+        elif item["type"] == "function_call":
+            check_arguments(item["arguments"])
+            if not turns or turns[-1][0] != "assistant":
+                turns.append(("assistant", "", []))
+            turns[-1][2].append(item["call_id"])
+        elif item["type"] == "function_call_output":
+            turns.append(("tool", item["output"], [item["call_id"]]))
+        else:
+            turns.append((item["role"], text_of(item["content"]), []))
+    return check_order(turns)
