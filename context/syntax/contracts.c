@@ -56,6 +56,17 @@ static void add_definitions(GPtrArray *all, const GArray *definitions, struct co
     }
 }
 
+/* For a file that is all schema. Its lines stay apart, as a comment runs to the end of one. */
+static char *trim_lines(const GString *source)
+{
+    g_autofree char *valid = g_utf8_make_valid(source->str, source->len);
+    GString *text = g_string_new(NULL);
+    for (char *at = valid, *line; (line = strsep(&at, "\n"));)
+        if (*g_strstrip(line))
+            g_string_append_printf(text, "  %s\n", line);
+    return g_string_free(text, false);
+}
+
 /* Returns how many bytes it read. */
 static size_t add_file(GPtrArray *all, const char *root, const char *path, unsigned age)
 {
@@ -76,9 +87,7 @@ static size_t add_file(GPtrArray *all, const char *root, const char *path, unsig
     if (definitions) {
         add_definitions(all, definitions, heading, rank);
     } else if (!language) {
-        g_autofree char *valid = g_utf8_make_valid(source->str, source->len);
-        g_autofree char *schema = text_one_line(valid, source->len + 1);
-        add_take(all, g_strdup_printf("  %s\n", schema), heading, rank);
+        add_take(all, trim_lines(source), heading, rank);
     }
     return source->len;
 }
