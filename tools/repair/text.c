@@ -8,58 +8,57 @@
 #include "base/pattern.h"
 #include "base/text.h"
 
+enum { MOST_VALUES = 100, MOST_BROKEN_MUSINGS = 20 };
+
+// clang-format off
 #define NAME "([\\w.:-]{1,128}+)"
 #define BAR "[|｜]+"
 #define DSML "(?: ?" BAR " ?DSML ?" BAR " ?)?"
 #define TOKEN(words) "<" BAR words BAR ">"
-#define FENCE "(?:\\s*```(?:json)?)?"
+#define FENCE "(?:\\s*+```(?:json)?)?"
+#define CALL_TOKEN(words) TOKEN("tool[_▁]call[_▁]" words) "\\s*+"
+#define SEPARATOR TOKEN("tool[_▁](?:sep|call_argument_begin)") "\\s*+"
+#define CALLS_TAG DSML "(?:\\w{1,20}:)?(?:tool_calls?|function_calls?|calls)>"
 
-#define QWEN_KEY "<parameter=" NAME ">"
-#define GLM_KEY "<arg_key>" NAME "</arg_key>\\s*<arg_value>"
-#define INVOKE_KEY "<" DSML "parameter name=\"" NAME "\"(?: string=\"(\\w+)\")?>"
-#define INVOKE_END "</" DSML "invoke>"
+/* Tokens before and after calls, which carry nothing. */
+static const char opener[] =
+    "<" CALLS_TAG "|" TOKEN("tool[_▁]calls?[_▁](?:section_)?begin") "|<\\|tool_call>"
+    "|\\[TOOL_CALLS\\]|<\\|start\\|>assistant|<\\|channel\\|>commentary"
+    "|(?:assistant)?commentary(?= ?to=functions\\.)";
+static const char closer[] =
+    "</" CALLS_TAG "|" TOKEN("tool[_▁]calls?[_▁](?:section_)?end") "|<tool_call\\|>"
+    "|</tools>|</function>|" TOKEN("(?:call|end|im_end|eom_id|end▁of▁sentence)");
 
-/* Tokens around calls that carry nothing. */
-#define WRAPPER                                                                                    \
-    "</?" DSML "(?:\\w{1,20}:)?(?:tool_calls?|function_calls?|calls|tools)>|</function>"           \
-    "|" TOKEN(                                                                                     \
-        "tool[_▁]calls?[_▁](?:section_)?(?:begin|end)") "|<\\|tool_call>|<tool_call\\|>"           \
-                                                        "|\\[TOOL_CALLS\\]|<\\|start\\|>"          \
-                                                        "assistant|<\\|channel\\|>commentary"      \
-                                                        "|(?:assistant)?(?:commentary)? "          \
-                                                        "?(?=to=functions\\.)(?<=[ty] |[ty])"      \
-                                                        "|" TOKEN("(?:call|end|im_end|eom_id|"     \
-                                                                  "end▁of▁sentence)")
-
-struct call_syntax {
+static const struct call_syntax {
     const char *opening; /* group 1 is the name; with none, the JSON that follows has it */
     const char *key;     /* opens a value. NULL: the arguments are JSON */
     const char *value_end, *end;
     bool padded; /* each value is on lines of its own */
-};
-
-static const struct call_syntax syntaxes[] = {
-    /* Hermes and Qwen2.5, Mistral Nemo, Llama */
+} syntaxes[] = {
+    /* Hermes, Qwen2.5, Mistral Nemo and Llama */
     {"(?:<(?:tool_call|function_call|tools)>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>)" FENCE
      "\\s*+(?=[{[])"},
     {"<function=" NAME ">\\s*+(?=\\{)"},
     /* Qwen3-Coder */
-    {"<function=" NAME ">", QWEN_KEY, "</parameter>", "</function>", true},
+    {"<function=" NAME ">", "<parameter=" NAME ">", "</parameter>", "</function>", true},
     /* GLM */
-    {"<tool_call>\\s*+" NAME "\\s*+(?=<arg_key>|</tool_call>)", GLM_KEY, "</arg_value>",
-     "</tool_call>"},
+    {"<tool_call>\\s*+" NAME "\\s*+(?=<arg_key>|</tool_call>)",
+     "<arg_key>" NAME "</arg_key>\\s*+<arg_value>", "</arg_value>", "</tool_call>"},
     /* DeepSeek V3.2 and V4, MiniMax */
-    {"<" DSML "invoke name=\"" NAME "\">", INVOKE_KEY, "</" DSML "parameter>", INVOKE_END},
-    /* DeepSeek R1; V3.1 and Kimi */
-    {TOKEN("tool[_▁]call[_▁]begin") "\\s*function\\s*" TOKEN("tool[_▁]sep") "\\s*" NAME FENCE},
-    {TOKEN("tool[_▁]call[_▁]begin") "\\s*" NAME
-                                    "\\s*" TOKEN("tool[_▁](?:sep|call_argument_begin)")},
-    /* Mistral 3, Gemma */
-    {"\\[TOOL_CALLS\\]\\s*" NAME "(?:\\[CALL_ID\\]\\w+)?(?:\\[ARGS\\]|(?=\\{))"},
+    {"<" DSML "invoke name=\"" NAME "\">",
+     "<" DSML "parameter name=\"" NAME "\"(?: string=\"(\\w+)\")?>",
+     "</" DSML "parameter>", "</" DSML "invoke>"},
+    /* DeepSeek R1; then V3.1 and Kimi */
+    {CALL_TOKEN("begin") "function" SEPARATOR NAME FENCE},
+    {CALL_TOKEN("begin") NAME "\\s*+" SEPARATOR},
+    /* Mistral 3; then Gemma */
+    {"\\[TOOL_CALLS\\]\\s*+" NAME "(?:\\[CALL_ID\\]\\w+)?(?:\\[ARGS\\]|(?=\\{))"},
     {"(?:<\\|tool_call>call:|<tool_call>\\s*+)" NAME "\\s*+(?=\\{)"},
     /* gpt-oss */
-    {"to=functions\\." NAME "(?:\\s|<\\|\\w+\\|>|commentary|analysis|json|code){0,20}+"},
+    {"to=functions\\." NAME "(?:\\s|<\\|\\w+\\|>|commentary|analysis|json|code){0,20}+(?=\\{)"},
+    {0},
 };
+// clang-format on
 
 struct scanner {
     const char *text;
@@ -114,7 +113,7 @@ static cJSON *read_tagged(struct scanner *self, const struct call_syntax *syntax
 {
     g_autoptr(cJSON) arguments = json_object(NULL);
     struct pattern *opened;
-    for (int count = 0; count < 100 && (opened = take(self, syntax->key)); count++) {
+    for (int count = 0; count < MOST_VALUES && (opened = take(self, syntax->key)); count++) {
         g_autofree char *key = pattern_group(opened, 1), *is_string = pattern_group(opened, 2);
         g_autofree char *value = read_value(self, syntax);
         if (!value || json_member(arguments, key)) {
@@ -187,60 +186,61 @@ static bool read_call(struct scanner *self, const struct call_syntax *syntax, co
 /* As in: "the <tool_call> tag". */
 static bool sentence_goes_on(const struct scanner *self)
 {
-    return find(self, "\\G(?: *+[\\pL(]|[,.;:)\"'])") &&
-           (self->text[self->at] == ' ' || !g_ascii_isalpha(self->text[self->at]) ||
-            self->text[self->at - 1] == ' ');
+    return find(self, "\\G(?: ++[\\pL(]|[,.;:)\"'])");
 }
 
-/* Reads calls and their wrappers for as long as there are any. */
+/* Reads calls and the tokens around them for as long as there are any. */
 static bool read_run(struct scanner *self, cJSON *calls, GError **error)
 {
-    bool left_open = false;
-    for (;;) {
+    for (bool left_open = false;;) {
         const struct call_syntax *syntax = syntaxes;
         struct pattern *found = NULL;
-        while (syntax < syntaxes + G_N_ELEMENTS(syntaxes) && !(found = take(self, syntax->opening)))
+        while (syntax->opening && !(found = take(self, syntax->opening)))
             syntax++;
-        if (!found && !(found = take(self, WRAPPER)))
-            break;
-        if (syntax == syntaxes + G_N_ELEMENTS(syntaxes)) {
-            g_autofree char *token = pattern_group(found, 0);
-            left_open = !strpbrk(token, "/") && !strstr(token, "end") && !strstr(token, "call|>") &&
-                        !strstr(token, "<tools>");
-            continue;
+        if (found) {
+            g_autofree char *name = pattern_group(found, 1);
+            if (sentence_goes_on(self))
+                return true;
+            if (!read_call(self, syntax, name, calls, error))
+                return false;
+            left_open = false;
+        } else if (take(self, opener)) {
+            left_open = true;
+        } else if (!take(self, closer)) {
+            return !left_open || (!calls->child && sentence_goes_on(self)) ||
+                   error_set(error, "its markup is broken or cut off");
         }
-        g_autofree char *name = pattern_group(found, 1);
-        if (sentence_goes_on(self))
-            return true;
-        if (!read_call(self, syntax, name, calls, error))
-            return false;
-        left_open = false;
     }
-    return !left_open || (!calls->child && sentence_goes_on(self)) ||
-           error_set(error, "its markup is broken or cut off");
+}
+
+/* Moves past the code that a run of backticks or tildes has just opened, if it is ever closed. */
+static void skip_code(struct scanner *self, const char *mark, bool fence)
+{
+    size_t length = self->text + self->at - mark;
+    for (const char *at = mark + length; *at && (fence || *at != '\n'); at++) {
+        size_t run = *at == *mark ? strspn(at, (char[]){*mark, 0}) : 1;
+        if (*at == *mark && (fence ? run >= length && g_ascii_isspace(at[-1]) : run == length)) {
+            self->at = at + run - self->text;
+            return;
+        }
+        at += run - 1;
+    }
 }
 
 /* Moves to the next place outside code and block quotes where markup may start. */
 static bool seek_markup(struct scanner *self)
 {
+    enum { CODE_FENCE = 1, INLINE_CODE, MARKUP };
     struct pattern *found;
-    while ((found = find(self, "^ *+(```+|~~~+)|(`+)|^ *+>.*|(<[|｜/ a-z]|\\[TOOL_CALLS|"
-                               "(?:assistant)?(?:commentary)? ?to=functions\\.)"))) {
+    while ((found = find(self, "^ *+(```+|~~~+)|(`+)|^ *+>.*|(<[|｜ a-z]|\\[TOOL_CALLS|"
+                               "(?:(?:assistant)?commentary ?)?to=functions\\.)"))) {
         size_t start, end;
-        if (pattern_span(found, 3, &self->at, &end))
+        if (pattern_span(found, MARKUP, &self->at, &end))
             return true;
-        bool fence = pattern_span(found, 1, &start, &end);
-        pattern_span(found, fence ? 1 : 0, &start, &self->at);
-        g_autofree char *mark = g_strndup(self->text + start, self->at - start);
-        if (!fence && *mark != '`')
-            continue;
-        for (const char *at = self->text + self->at; *at && (fence || *at != '\n'); at++) {
-            if (*at == *mark && strncmp(at, mark, self->at - start) == 0 &&
-                (!fence || g_ascii_isspace(at[-1]))) {
-                self->at = at - self->text + strspn(at, (char[]){*mark, 0});
-                break;
-            }
-        }
+        pattern_span(found, 0, &start, &self->at);
+        bool fence = pattern_span(found, CODE_FENCE, &start, &end);
+        if (fence || pattern_span(found, INLINE_CODE, &start, &end))
+            skip_code(self, self->text + start, fence);
     }
     return false;
 }
@@ -252,17 +252,17 @@ cJSON *repair_text_calls(const char *text, bool last_only, char **prose, GError 
     struct scanner self = {text, strlen(text)};
     g_autoptr(cJSON) calls = json_array(NULL);
     g_autoptr(GString) kept = g_string_new(NULL);
-    size_t done = 0;
+    size_t done = 0, broken = 0;
     take(&self, "<think>(?s:.*?)</think>(?=\\s*\\S)");
     while (seek_markup(&self)) {
         size_t start = self.at;
         g_autoptr(cJSON) run = json_array(NULL);
         bool readable = read_run(&self, run, last_only ? NULL : error);
-        if (!readable && !last_only)
+        if (!readable && (!last_only || ++broken > MOST_BROKEN_MUSINGS))
             return NULL;
         self.at = MAX(self.at, start + 1);
-        if (!readable || !run->child ||
-            (last_only ? !text_is_blank(text + self.at) : sentence_goes_on(&self)))
+        bool quoted = last_only ? !text_is_blank(text + self.at) : sentence_goes_on(&self);
+        if (!readable || !run->child || quoted)
             continue;
         g_string_append_len(kept, text + done, start - done);
         done = self.at;
