@@ -1,0 +1,70 @@
+#include "base/error.h"
+#include "tools/files/document.h"
+#include "tools/files/files.h"
+#include "tools/files/replace.h"
+
+static const struct param params[] = {
+    {"file_path", PARAM_PATH, PARAM_REQUIRED},
+    {"old_string", PARAM_STRING, PARAM_REQUIRED},
+    {"new_string", PARAM_STRING, PARAM_REQUIRED},
+    {"replace_all", PARAM_BOOLEAN, PARAM_OPTIONAL},
+    {0},
+};
+
+static GString *edited(struct document *file, struct tool_call *call, struct replacement *change,
+                       GError **error)
+{
+    *change = (struct replacement){tool_string(call, "old_string"), tool_string(call, "new_string"),
+                                   tool_boolean(call, "replace_all")};
+    if (!document_load(file, call, *change->old ? DOCUMENT_MUST_EXIST : DOCUMENT_MAY_BE_NEW, error))
+        return NULL;
+    GString *bytes = replace_text(file->bytes->str + file->bom, change, error);
+    return bytes ? g_string_prepend_len(bytes, BOM, file->bom) : NULL;
+}
+
+static bool run(struct tool_call *call, GString *out, GError **error)
+{
+    g_auto(document) file = {0};
+    struct replacement change;
+    g_autoptr(GString) bytes = edited(&file, call, &change, error);
+    if (!bytes || !document_save(&file, bytes, error))
+        return false;
+
+    if (change.count == 1)
+        g_string_append_printf(out, "Edited %s at line %u.", file.name, change.line);
+    else
+        g_string_append_printf(out, "Edited %s in %u places.", file.name, change.count);
+    if (change.reindented)
+        g_string_append(
+            out,
+            " old_string was indented differently, so new_string was shifted to fit the file.");
+    enum knowledge knowledge = document_knowledge(&file);
+    if (knowledge == KNOWN_BEFORE)
+        g_string_append(out, " The file has other changes since you last read it.");
+    /* An edit shows the model nothing of the rest. The empty hash spares later searches of the log.
+     */
+    if (knowledge == KNOWN_NOW)
+        document_mark_known(&file, bytes);
+    else
+        json_set(call->details, "hash", json_string(""));
+    document_warn(&file, bytes, out);
+    return true;
+}
+
+static char *preview(struct tool_call *call)
+{
+    g_auto(document) file = {0};
+    struct replacement change;
+    g_autoptr(GString) bytes = edited(&file, call, &change, NULL);
+    return bytes ? document_diff(&file, bytes, DOCUMENT_LIMIT) : NULL;
+}
+
+const struct tool tool_edit = {
+    .name = "edit",
+    .help = "Replace old_string with new_string in a file. Copy old_string exactly, without line "
+            "numbers, and with enough around it to occur only once.",
+    .params = params,
+    .effects = EFFECT_WRITES,
+    .run = run,
+    .preview = preview,
+};
