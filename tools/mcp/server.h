@@ -1,0 +1,24 @@
+/* One MCP server on standard input and output, of either generation of the protocol. */
+#pragma once
+
+#include "base/json.h"
+
+struct mcp_server {
+    char *name;
+    GStrv argv, environment;
+    char *directory;
+    struct rpc *rpc; /* NULL while it is not running */
+    bool stateless;  /* the generation with no handshake */
+};
+
+/* From an entry of "mcpServers", with ${VAR} and ${VAR:-default} expanded. Starts nothing. */
+struct mcp_server *mcp_server_new(const cJSON *entry, const char *root, GError **error);
+void mcp_server_free(struct mcp_server *self);
+
+/* In two steps, so that several servers can start at once. One that fails is left stopped. */
+bool mcp_server_launch(struct mcp_server *self, GError **error);
+bool mcp_server_greet(struct mcp_server *self, gint64 deadline, GError **error);
+
+/* Takes `params` and returns the result. A server that has died is started again first. */
+cJSON *mcp_server_ask(struct mcp_server *self, const char *method, cJSON *params, gint64 deadline,
+                      GError **error);
