@@ -1,0 +1,43 @@
+#include "tools/files/files.h"
+#include "agent/feature.h"
+#include "agent/session.h"
+
+enum { LEAST_OUTPUT = 4000 };
+
+/* A token is about four bytes, so one result takes at most a quarter of the window. */
+static enum verdict fit_window(G_GNUC_UNUSED struct hook_event *event, void *data)
+{
+    struct file_tools *tools = session_part(data, "files");
+    g_autoptr(cJSON) status = session_status(data);
+    gint64 window = json_get_int(status, "window", 0);
+    tools->output_limit =
+        window ? CLAMP(window, LEAST_OUTPUT, FILES_OUTPUT_LIMIT) : FILES_OUTPUT_LIMIT;
+    return VERDICT_PASS;
+}
+
+static enum verdict accept_formatting(struct hook_event *event, G_GNUC_UNUSED void *data)
+{
+    if (event->call->tool == &tool_write || event->call->tool == &tool_edit)
+        files_accept_changes(event->call);
+    return VERDICT_PASS;
+}
+
+static const struct hook hook = {
+    .name = "files",
+    .order = ORDER_PERMISSIONS, /* after the user's scripts */
+    .on = {[HOOK_BEFORE_STEP] = fit_window, [HOOK_AFTER_TOOL] = accept_formatting},
+};
+
+static bool attach(struct session *self, G_GNUC_UNUSED GError **error)
+{
+    static const struct tool *const offered[] = {&tool_read, &tool_write, &tool_edit,
+                                                 &tool_grep, &tool_glob,  &tool_outline};
+    struct file_tools *tools = session_keep(self, "files", g_new(struct file_tools, 1), g_free);
+    *tools = (struct file_tools){self->shell, FILES_OUTPUT_LIMIT};
+    for (size_t i = 0; i < G_N_ELEMENTS(offered); i++)
+        toolbox_add(self->tools, offered[i], tools);
+    hooks_add(self->hooks, &hook, self);
+    return true;
+}
+
+const struct feature feature_files = {.attach = attach};

@@ -1,0 +1,74 @@
+#include "tools/mcp/mcp.h"
+#include "agent/feature.h"
+#include "agent/session.h"
+#include "base/error.h"
+
+enum { FILE_LIMIT = 1 << 20 };
+
+static const struct config_key keys[] = {
+    {"mcpServers", CONFIG_OBJECT, NULL, "MCP servers by name, each with command, args and env"},
+    {"mcp.start_timeout", CONFIG_NUMBER, "15", "Seconds for the MCP servers to start; 0: no limit"},
+    {"mcp.call_timeout", CONFIG_NUMBER, "120", "Seconds for an MCP tool to answer; 0: no limit"},
+    {0},
+};
+
+static const char *const project_files[] = {".mcp.json", NULL};
+
+static enum verdict start_servers(G_GNUC_UNUSED struct hook_event *event, void *data)
+{
+    struct session *self = data;
+    struct mcp *client = mcp_new(config_number(self->config, "mcp.start_timeout"),
+                                 config_number(self->config, "mcp.call_timeout"));
+    session_keep(self, "mcp", client, (GDestroyNotify)mcp_free);
+    mcp_start(client, session_part(self, "mcp servers"), self->workspace->root, self->tools,
+              self->history);
+    return VERDICT_PASS;
+}
+
+static const struct hook hook = {.name = "mcp", .on = {[HOOK_SESSION_START] = start_servers}};
+
+static bool add_project_servers(cJSON *servers, const char *root, GError **error)
+{
+    g_autofree char *path = g_build_filename(root, project_files[0], NULL);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    g_autoptr(cJSON) file = json_load(path, FILE_LIMIT, error);
+    if (!file)
+        return false;
+    if (json_first(file) && !cJSON_IsObject(json_get(file, "mcpServers")))
+        return error_set(error, "%s must hold an object \"mcpServers\"", path);
+    json_foreach (entry, json_get(file, "mcpServers"))
+        json_set(servers, entry->string, json_copy(entry));
+    return true;
+}
+
+static bool attach(struct session *self, GError **error)
+{
+    cJSON *servers =
+        session_keep(self, "mcp servers", json_object(NULL), (GDestroyNotify)cJSON_Delete);
+    if (self->trusted && !add_project_servers(servers, self->workspace->root, error))
+        return false;
+    /* Member by member, so that the config can disable or adjust one of the project's servers. */
+    json_foreach (entry, config_get(self->config, "mcpServers")) {
+        cJSON *earlier = json_member(servers, entry->string);
+        if (!cJSON_IsObject(entry) || !cJSON_IsObject(earlier) || json_get(entry, "command"))
+            json_set(servers, entry->string, json_copy(entry));
+        else
+            json_foreach (member, entry)
+                json_set(earlier, member->string, json_copy(member));
+    }
+    if (json_first(servers))
+        hooks_add(self->hooks, &hook, self);
+    return true;
+}
+
+static void describe(struct session *self, GString *out)
+{
+    json_foreach (entry, session_part(self, "mcp servers"))
+        g_string_append_printf(out, "MCP server: %s\n", entry->string);
+}
+
+const struct feature feature_mcp = {.keys = keys,
+                                    .project_files = project_files,
+                                    .attach = attach,
+                                    .describe = describe};

@@ -1,0 +1,70 @@
+#include "tools/skills.h"
+#include "agent/feature.h"
+#include "agent/session.h"
+
+/* Of two skills with one name, the one found first counts. */
+static const char *const folders[] = {".stamina/skills", ".agents/skills", ".claude/skills", NULL};
+
+static void add_folder(GPtrArray *skills, const char *base, const char *name, GString *problems)
+{
+    g_autofree char *folder = g_build_filename(base, name, NULL);
+    skills_add_folder(skills, folder, problems);
+}
+
+static enum verdict report_problems(G_GNUC_UNUSED struct hook_event *event, void *data)
+{
+    const struct session *self = data;
+    char *problems = session_part(self, "skill problems");
+    if (*problems)
+        history_warn(self->history, "%s", g_strchomp(problems));
+    return VERDICT_PASS;
+}
+
+static enum verdict add_to_ledger(struct hook_event *event, void *data)
+{
+    g_autofree char *section = skills_recall(((struct session *)data)->history);
+    if (section)
+        hook_note(event, "%s", section);
+    return VERDICT_PASS;
+}
+
+static const struct hook hook = {
+    .name = "skills",
+    .order = ORDER_GOAL,
+    .on = {[HOOK_SESSION_START] = report_problems, [HOOK_LEDGER] = add_to_ledger},
+};
+
+static bool attach(struct session *self, G_GNUC_UNUSED GError **error)
+{
+    GPtrArray *skills =
+        session_keep(self, "skills", skills_new(), (GDestroyNotify)g_ptr_array_unref);
+    GString *problems = g_string_new(NULL);
+    for (const char *const *name = folders; *name && self->trusted; name++)
+        add_folder(skills, self->workspace->root, *name, problems);
+    add_folder(skills, g_get_user_config_dir(), "stamina/skills", problems);
+    for (const char *const *name = folders + 1; *name; name++)
+        add_folder(skills, g_get_home_dir(), *name, problems);
+    session_keep(self, "skill problems", g_string_free(problems, false), g_free);
+
+    g_autofree char *list = skills_advertise(skills);
+    if (list) {
+        g_string_append_printf(self->prompt, "\n%s", list);
+        toolbox_add(self->tools, &tool_skill, skills);
+    }
+    hooks_add(self->hooks, &hook, self);
+    return true;
+}
+
+static void describe(struct session *self, GString *out)
+{
+    const GPtrArray *skills = session_part(self, "skills");
+    for (guint i = 0; i < skills->len; i++) {
+        const struct skill *skill = skills->pdata[i];
+        g_string_append_printf(out, "skill: %s (%s)\n", skill->name, skill->path);
+    }
+    g_string_append(out, session_part(self, "skill problems"));
+}
+
+const struct feature feature_skills = {.project_files = folders,
+                                       .attach = attach,
+                                       .describe = describe};
