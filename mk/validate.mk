@@ -27,10 +27,10 @@ validate-bytes: $(BUILD)/stamina-bench
 validate-openapi: $(BUILD)/stamina-bench $(SCHEMATHESIS)/ready
 	scripts/check-openapi $< $(SCHEMATHESIS)/bin/schemathesis $(N)
 
-$(VALIDATE): $(VALIDATE).o $(BUILD)/tests/unit/bench/trial.o $(filter-out %/main.o,$(BENCH_OBJECTS))
+$(VALIDATE): $(VALIDATE).o $(BUILD)/tests/unit/bench/referee.o $(filter-out %/main.o,$(BENCH_OBJECTS))
 	$(LINK) $^ $(call libraries,$(BENCH_MODULES))
 
 $(SCHEMATHESIS)/ready:
 	python3 -m venv $(SCHEMATHESIS)
-	$(SCHEMATHESIS)/bin/pip install --quiet --disable-pip-version-check schemathesis==4.1.4
+	$(SCHEMATHESIS)/bin/pip install --quiet --disable-pip-version-check schemathesis==4.32.5
 	touch $@

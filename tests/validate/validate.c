@@ -2,7 +2,7 @@
  *     validate seeds|reference|omissions|tasks|timings COUNT */
 #include "base/text.h"
 #include "bench/scenario/dag.h"
-#include "tests/unit/bench/trial.h"
+#include "tests/unit/bench/referee.h"
 
 enum { TURNS = 100, LONG_TURNS = 1000 };
 
@@ -11,35 +11,12 @@ static struct scenario *draw(int seed, int turns)
     return scenario_new(&(struct scenario_options){seed, turns});
 }
 
-/* Replays every change from its JSON form, and counts the kinds. False if one does not fit. */
-static bool replays(const struct scenario *source, int *counts)
-{
-    g_autofree struct schema *schema = g_new0(struct schema, 1);
-    for (int number = 0; number <= source->options.turns; number++) {
-        const struct turn *turn = scenario_turn(source, number);
-        for (int i = 0; i < turn->change_count; i++) {
-            g_autoptr(cJSON) json = change_to_json(&turn->changes[i]);
-            struct change change;
-            if (!change_from_json(json, &change, NULL) ||
-                !change_apply(&change, &turn->rules, schema, NULL))
-                return false;
-            counts[change.kind]++;
-            for (int kind = 0; kind < RULE_KINDS; kind++)
-                counts[CHANGE_KINDS + kind] +=
-                    turn->rules.live[kind] && change_heeds(&change, kind);
-        }
-    }
-    g_autoptr(cJSON) replayed = schema_to_json(schema);
-    g_autoptr(cJSON) drawn = schema_to_json(scenario_schema(source, source->options.turns));
-    return cJSON_Compare(replayed, drawn, true);
-}
-
 static bool check_seeds(int count)
 {
     int counts[OMISSION_KINDS] = {0}, invalid = 0, absent = 0;
     for (int seed = 0; seed <= count; seed++) {
         g_autoptr(scenario) source = draw(seed, seed ? TURNS : LONG_TURNS);
-        invalid += !replays(source, counts);
+        invalid += !referee_replays(source, counts);
     }
     for (int kind = 0; kind < OMISSION_KINDS; kind++) {
         printf("%-22s %d\n", omission_kind_name(kind), counts[kind]);
@@ -52,7 +29,7 @@ static bool check_seeds(int count)
 
 static bool passes(const struct scenario *source, int turn)
 {
-    g_autoptr(verdict) result = trial_run(source, turn, scenario_schema(source, turn));
+    g_autoptr(verdict) result = referee_run(source, turn, scenario_schema(source, turn));
     g_autofree char *feedback = verdict_feedback(result, FEEDBACK_DETAILED);
     if (result->failed)
         printf("seed %u, turn %d: %s", source->options.seed, turn, feedback);
@@ -84,7 +61,7 @@ static bool check_omissions(int count)
         if (!served)
             continue;
         tried++;
-        g_autoptr(verdict) result = trial_run(source, left.turn, served);
+        g_autoptr(verdict) result = referee_run(source, left.turn, served);
         caught += result->failed > 0;
         const char *name = omission_kind_name(kind);
         const char *cause = result->failed ? test_cause_names[result->cause] : "MISSED";
@@ -115,7 +92,7 @@ static bool check_tasks(int count)
         layers += deepest + 1;
         fewest = MIN(fewest, units);
         most = MAX(most, units);
-        wrong += trial_misjudged_units(task, units) + trial_misjudged_units(task, units / 2);
+        wrong += referee_misjudged_units(task, units) + referee_misjudged_units(task, units / 2);
     }
     printf("%d tasks of %d to %d units, %.1f layers on average: %d units misjudged\n", count,
            fewest, most, (double)layers / count, wrong);

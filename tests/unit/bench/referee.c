@@ -1,4 +1,4 @@
-#include "tests/unit/bench/trial.h"
+#include "tests/unit/bench/referee.h"
 
 #include "base/file.h"
 #include "bench/solution/solution.h"
@@ -27,11 +27,11 @@ static int reserve_port(struct sockaddr_in *address)
     return fd;
 }
 
-struct verdict *trial_run(const struct scenario *source, int turn, const struct schema *served)
+struct verdict *referee_run(const struct scenario *source, int turn, const struct schema *served)
 {
     struct sockaddr_in address;
     int reserved = reserve_port(&address);
-    g_autofree char *folder = g_dir_make_tmp("stamina-trial-XXXXXX", NULL);
+    g_autofree char *folder = g_dir_make_tmp("stamina-referee-XXXXXX", NULL);
     g_autofree char *port = g_strdup_printf("%d", ntohs(address.sin_port));
     g_autofree char *url = g_strconcat("http://127.0.0.1:", port, NULL);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "PORT", port, true);
@@ -93,15 +93,37 @@ struct schema *omission_draw(const struct scenario *source, int kind, struct rng
     return NULL;
 }
 
-int trial_misjudged_units(const struct scenario *task, int built)
+int referee_misjudged_units(const struct scenario *task, int built)
 {
     g_autofree struct schema *served = g_new0(struct schema, 1);
     for (int i = 0; i < built; i++)
         g_assert(change_apply(&scenario_turn(task, 0)->changes[i], NULL, served, NULL));
-    g_autoptr(verdict) result = trial_run(task, 0, served);
+    g_autoptr(verdict) result = referee_run(task, 0, served);
     g_autoptr(cJSON) units = verdict_units(result, task);
     int index = 0, wrong = 0;
     json_foreach (unit, units)
         wrong += cJSON_IsTrue(unit) != (index++ < built);
     return wrong;
+}
+
+bool referee_replays(const struct scenario *source, int *counts)
+{
+    g_autofree struct schema *schema = g_new0(struct schema, 1);
+    for (int number = 0; number <= source->options.turns; number++) {
+        const struct turn *turn = scenario_turn(source, number);
+        for (int i = 0; i < turn->change_count; i++) {
+            g_autoptr(cJSON) json = change_to_json(&turn->changes[i]);
+            struct change change;
+            if (!change_from_json(json, &change, NULL) ||
+                !change_apply(&change, &turn->rules, schema, NULL))
+                return false;
+            counts[change.kind]++;
+            for (int kind = 0; kind < RULE_KINDS; kind++)
+                counts[CHANGE_KINDS + kind] +=
+                    turn->rules.live[kind] && change_heeds(&change, kind);
+        }
+    }
+    g_autoptr(cJSON) replayed = schema_to_json(schema);
+    g_autoptr(cJSON) drawn = schema_to_json(scenario_schema(source, source->options.turns));
+    return cJSON_Compare(replayed, drawn, true);
 }
