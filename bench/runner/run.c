@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WATCH_LIMIT = 700 };
+enum { WATCH_LINES = 9, WATCH_WIDTH = 98 };
 
 #define PLAN_PATH "agent_plans/plan.json"
 
@@ -75,16 +75,22 @@ static void watch_prompt(const struct driver *driver, const char *prompt)
 {
     if (!driver->assignment->study->watch)
         return;
-    g_autofree char *brief = text_clip(prompt, WATCH_LIMIT), *safe = text_for_terminal(brief);
-    printf("\n== %s, seed %d, turn %d%s\n%s\n\n", driver->arm->name, driver->assignment->seed,
-           driver->standing.turn, driver->standing.attempt ? ", again" : "", g_strchomp(safe));
+    printf("\n== %s, seed %d, turn %d%s\n", driver->arm->name, driver->assignment->seed,
+           driver->standing.turn, driver->standing.attempt ? ", again" : "");
+    g_autofree char *safe = text_for_terminal(prompt);
+    g_auto(GStrv) lines = g_strsplit(safe, "\n", WATCH_LINES + 1);
+    for (int i = 0; i < WATCH_LINES && lines[i]; i++) {
+        g_autofree char *brief = text_one_line(lines[i], WATCH_WIDTH);
+        if (*brief)
+            puts(brief);
+    }
 }
 
 static void watch_verdict(const struct driver *driver, const cJSON *attempt)
 {
     int total = (int)json_get_int(attempt, "tests.total", 0);
     if (driver->assignment->study->watch)
-        printf("\n    %s: %d of %d tests, %d lines of code\n",
+        printf("%s: %d of %d tests, %d lines of code\n",
                json_get_bool(attempt, "passed") ? "PASSED" : "FAILED",
                total - (int)json_get_int(attempt, "tests.failed", 0), total,
                (int)json_get_int(attempt, "lines", 0));

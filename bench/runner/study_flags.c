@@ -86,7 +86,7 @@ static GOptionEntry *join_options(const GOptionEntry *first, const GOptionEntry 
     GArray *options = g_array_new(true, false, sizeof *first);
     for (; first->long_name; first++)
         g_array_append_vals(options, first, 1);
-    for (; second->long_name; second++)
+    for (; second && second->long_name; second++)
         g_array_append_vals(options, second, 1);
     return (GOptionEntry *)g_array_free(options, false);
 }
