@@ -1,0 +1,45 @@
+/* stamina [PROMPT]: a conversation. */
+#include "agent/command.h"
+#include "agent/ui/terminal/chat.h"
+#include "base/wait.h"
+
+enum { SHORTEST_SLIP = 6 }; /* shorter words are too often near a command by chance */
+
+/* The subcommand that `word` was meant to be, lest a slip be sent to the model; or NULL. */
+static const char *intended_command(const char *word, bool alone)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct command *const *command = agent_commands; *command; command++)
+        if (*(*command)->name && (*command)->summary)
+            g_ptr_array_add(names, (char *)(*command)->name);
+    g_ptr_array_add(names, NULL);
+    const char *nearest = text_nearest(word, (const char *const *)names->pdata);
+    bool is_slip = alone && strlen(word) >= SHORTEST_SLIP && !strchr(word, ' ');
+    return is_slip || text_equal(word, nearest) ? nearest : NULL;
+}
+
+static int run(const struct command *self, int argc, char **argv)
+{
+    g_autoptr(options) options = options_parse(self, NULL, 0, G_MAXINT, &argc, &argv);
+    if (!options)
+        return EXIT_USAGE;
+    const char *intended = argc > 1 ? intended_command(argv[1], argc == 2) : NULL;
+    if (intended)
+        return cli_fail(EXIT_USAGE, "did you mean `stamina %s`? A command comes before its flags, "
+                        "and a prompt of several words goes in quotes.", intended);
+    g_autofree char *words = g_strjoinv(" ", argv + 1), *first = g_utf8_make_valid(words, -1);
+    wait_catch_signals();
+    return chat_run(options, first);
+}
+
+const struct command command_interactive = {
+    .name = "",
+    .arguments = "[PROMPT]",
+    .details = "Examples:\n"
+               "  stamina                         talk; /help lists what you can type\n"
+               "  stamina --test 'make test' 'fix the failing test'\n"
+               "  stamina --continue              take up this folder's latest session\n"
+               "  stamina --base-url http://localhost:8080/v1\n"
+               "  stamina COMMAND --help",
+    .run = run,
+};

@@ -1,0 +1,26 @@
+#include "agent/ui/terminal/slash.h"
+
+static bool run(struct chat *chat, G_GNUC_UNUSED const char *argument, G_GNUC_UNUSED GError **error)
+{
+    static const char *const rows[][2] = {
+        {"usage.input", "tokens in, of which"},
+        {"usage.cached", "were read from the cache and"},
+        {"usage.cache_write", "were written to it"},
+        {"usage.output", "tokens out"},
+    };
+    g_autoptr(cJSON) status = session_status(chat->session);
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
+        chat_say(chat, "%10.0f %s", json_get_number(status, rows[i][0], 0), rows[i][1]);
+    if (json_get(status, "usage.cost"))
+        chat_say(chat, "%10.4f dollars", json_get_number(status, "usage.cost", 0));
+    else
+        chat_say(chat, "This model's prices are not known; set model.price.input and model.price.output.");
+    if (json_get_bool(status, "usage.estimated"))
+        chat_say(chat, "Some counts are estimates, because the service reported none.");
+    return true;
+}
+
+const struct slash slash_cost = {
+    .summary = "Show this session's tokens and what they cost",
+    .run = run,
+};

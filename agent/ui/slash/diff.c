@@ -1,0 +1,26 @@
+#include "agent/ui/terminal/slash.h"
+
+#include "agent/ui/terminal/code.h"
+#include "feedback/checkpoint/checkpoints.h"
+
+static bool run(struct chat *chat, const char *argument, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(argument ? argument : "", " ", 2);
+    const char *to = names[0] && names[1] ? g_strstrip(names[1]) : NULL;
+    g_autofree char *diff =
+        checkpoints_diff(chat->session->checkpoints, names[0], to, false, error);
+    if (!diff)
+        return false;
+    if (!*diff || !chat->console->on_screen)
+        return chat_say(chat, "%s", *diff ? diff : "No file has changed.");
+    g_autoptr(GString) rows = g_string_new(NULL);
+    diff_render(rows, diff, NULL, chat_width(chat));
+    chat->console->print(chat->console, rows->str);
+    return true;
+}
+
+const struct slash slash_diff = {
+    .arguments = "[FROM [TO]]",
+    .summary = "Show what the last turn changed; /diff start for the whole session",
+    .run = run,
+};

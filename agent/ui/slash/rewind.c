@@ -1,0 +1,44 @@
+#include "agent/ui/terminal/slash.h"
+
+#include "agent/ui/terminal/restore.h"
+
+static bool rewind_to(struct chat *chat, const char *name, GError **error)
+{
+    static const enum restore_flags flags[] = {RESTORE_BOTH, RESTORE_FILES, RESTORE_CONVERSATION};
+    struct question question = {
+        .title = "Take back what?",
+        .choices = (const char *[]){"Both files and conversation", "Files only",
+                                    "Conversation only", "Nothing", NULL},
+    };
+    int choice = chat->console->on_screen ? session_ask(chat->session, &question) : 0;
+    return choice == NO_ANSWER || choice == G_N_ELEMENTS(flags) ||
+           restore_checkpoint(chat, name, flags[choice], error);
+}
+
+static bool run(struct chat *chat, const char *name, GError **error)
+{
+    if (name)
+        return rewind_to(chat, name, error);
+    g_autoptr(cJSON) list = checkpoints_list(chat->session->checkpoints, false, error);
+    if (!list)
+        return false;
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    json_foreach (item, list)
+        g_ptr_array_add(items, item);
+    g_autoptr(menu) newest_first = menu_new(MATCH_IN_ORDER);
+    for (guint i = items->len; i-- > 0;) {
+        g_autofree char *id = g_strdup_printf("%d", (int)json_get_int(items->pdata[i], "id", 0));
+        g_autofree char *summary = checkpoint_summary(items->pdata[i]);
+        menu_add(newest_first, id, summary);
+    }
+    if (!items->len)
+        return chat_say(chat, "This session has no checkpoint yet.");
+    name = chat->console->pick(chat->console, "Go back to which checkpoint?", newest_first);
+    return !name || rewind_to(chat, name, error);
+}
+
+const struct slash slash_rewind = {
+    .arguments = "[NUMBER]",
+    .summary = "Go back to a checkpoint: the files, the conversation or both",
+    .run = run,
+};

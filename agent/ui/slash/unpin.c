@@ -1,0 +1,18 @@
+#include "agent/ui/terminal/slash.h"
+
+#include "context/pins.h"
+
+static bool run(struct chat *chat, const char *argument, GError **error)
+{
+    guint64 number;
+    if (!argument || !g_ascii_string_to_unsigned(argument, 10, 1, G_MAXINT, &number, NULL))
+        return error_set(error, "Give a number from the list that /pin shows, as in: /unpin 1");
+    return pins_remove(chat->session->history, (int)number, error) &&
+           slash_pin.run(chat, NULL, error);
+}
+
+const struct slash slash_unpin = {
+    .arguments = "NUMBER",
+    .summary = "Drop a pin or a standing rule",
+    .run = run,
+};

@@ -1,0 +1,7 @@
+/* Editing a message in the user's own editor. */
+#pragma once
+
+#include <glib.h>
+
+/* Runs $VISUAL, $EDITOR or vi on `text`, with the terminal, and returns what it saved. */
+char *external_edit(const char *text, GError **error);

@@ -1,0 +1,27 @@
+/* Turns the bytes that a terminal sends into keys, with no I/O. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+/* `name` is as Emacs or tmux would write it: "enter", "C-a", "M-b", "C-left", "S-tab". For the
+ * names "text" (one character) and "paste", `text` is safe to show and has LF line ends; for the
+ * others it is empty. Both are borrowed. */
+typedef void key_callback(const char *name, const char *text, void *data);
+
+struct keys {
+    GString *pending; /* the start of a key, or of a paste */
+    size_t searched;  /* how much of it is known not to end the paste */
+    key_callback *callback;
+    void *data;
+};
+
+void keys_init(struct keys *keys, key_callback *callback, void *data);
+void keys_clear(struct keys *keys);
+
+void keys_feed(struct keys *keys, const char *bytes, size_t length);
+
+/* The seconds of silence after which keys_flush is due; 0 if nothing is pending. Only silence
+ * tells the Escape key from the start of a sequence. */
+double keys_patience(const struct keys *keys);
+void keys_flush(struct keys *keys);

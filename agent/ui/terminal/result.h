@@ -1,0 +1,14 @@
+/* How a tool call looks. Each function appends styled lines. */
+#pragma once
+
+#include "base/json.h"
+
+/* A "call" event in one line, between `sign` and `remark`. */
+void result_draw_call(GString *out, const cJSON *call, const char *sign, const char *remark,
+                      int width);
+
+/* A "result" event: its call's line, then its diff, or why it failed. With `whole`, all of the diff or of the text. */
+void result_draw(GString *out, const cJSON *call, const cJSON *result, bool whole, int width);
+
+/* The last `count` lines of untrusted `text`, dim, each cut to fit. */
+void result_draw_tail(GString *out, const char *text, int count, int width);

@@ -1,0 +1,91 @@
+#include "agent/ui/terminal/slash.h"
+
+#include "tools/skills.h"
+
+static const struct entry {
+    const char *name;
+    const struct slash *slash;
+} entries[] = {
+#define ENTRY(name) {#name, &slash_##name},
+#include "agent/ui/slash/all.inc"
+#undef ENTRY
+    {0},
+};
+
+/* What the fingers of other agents' users will type. */
+static const char *const aliases[][2] = {
+    {"clear", "new"}, {"quit", "exit"}, {"sessions", "resume"}, {"usage", "cost"}, {"?", "help"},
+};
+
+static const struct slash *find(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
+        if (!g_ascii_strcasecmp(aliases[i][0], name))
+            name = aliases[i][1];
+    const struct entry *entry = entries;
+    while (entry->name && g_ascii_strcasecmp(entry->name, name))
+        entry++;
+    return entry->slash;
+}
+
+void slash_visit(struct session *session, slash_visitor *visit, void *data)
+{
+    for (const struct entry *entry = entries; entry->name; entry++)
+        visit(entry->name, entry->slash->arguments ? entry->slash->arguments : "",
+              entry->slash->summary, data);
+    const GPtrArray *skills = session_part(session, "skills");
+    for (guint i = 0; i < skills->len; i++) {
+        const struct skill *skill = skills->pdata[i];
+        if (!find(skill->name))
+            visit(skill->name, "[TEXT]", skill->description, data);
+    }
+}
+
+static void add_to_menu(const char *name, G_GNUC_UNUSED const char *arguments, const char *summary,
+                        void *menu)
+{
+    g_autofree char *value = g_strconcat("/", name, NULL);
+    menu_add(menu, value, summary);
+}
+
+struct menu *slash_menu(struct session *session)
+{
+    struct menu *menu = menu_new(MATCH_NAMES);
+    slash_visit(session, add_to_menu, menu);
+    return menu;
+}
+
+static bool refuse(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(entries)];
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
+        names[i] = entries[i].name;
+    const char *nearest = text_nearest(name, names);
+    if (nearest)
+        return error_set(error, "There is no /%s. Did you mean /%s?", name, nearest);
+    return error_set(error,
+                     "There is no /%s; /help lists the commands. To send this to the model, "
+                     "start it with a space.",
+                     name);
+}
+
+static bool run_skill(struct chat *chat, const char *name, const char *argument, GError **error)
+{
+    const struct skill *skill = skills_find(session_part(chat->session, "skills"), name);
+    if (!skill)
+        return refuse(name, error);
+    g_autofree char *prompt = skill_load(skill, argument, error);
+    return prompt && chat_turn(chat, prompt, error);
+}
+
+bool slash_run(struct chat *chat, const char *line, GError **error)
+{
+    g_autofree char *name = g_strndup(line, strcspn(line, " \t\n"));
+    g_autofree char *argument = g_strstrip(g_strdup(line + strlen(name)));
+    const struct slash *slash = find(*name ? name : "help");
+    if (!slash)
+        return run_skill(chat, name, *argument ? argument : NULL, error);
+    if (*argument && !slash->arguments)
+        return error_set(error, "/%s takes no argument.", name);
+    return slash->run(chat, *argument ? argument : NULL, error);
+}

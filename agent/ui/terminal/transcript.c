@@ -1,0 +1,305 @@
+#include "agent/ui/terminal/transcript.h"
+
+#include "agent/ui/frontend.h"
+#include "agent/ui/terminal/result.h"
+#include "agent/ui/terminal/status.h"
+#include "agent/ui/terminal/styled.h"
+#include "base/text.h"
+#include "feedback/hook.h"
+
+enum { PROGRESS_BYTES = 4096, PROGRESS_ROWS = 5, REASONING_ROWS = 3, ECHO_ROWS = 16 };
+enum { REPLAYED_TURNS = 3, REPLAYED_EVENTS = 300 };
+
+void transcript_init(struct transcript *self)
+{
+    *self = (struct transcript){.out = g_string_new(NULL), .progress = g_string_new(NULL)};
+    markdown_init(&self->markdown);
+}
+
+void transcript_clear(struct transcript *self)
+{
+    g_string_free(self->out, true);
+    g_string_free(self->progress, true);
+    markdown_clear(&self->markdown);
+    g_free(self->activity);
+    cJSON_Delete(self->call);
+    cJSON_Delete(self->planned);
+    cJSON_Delete(self->last_call);
+    cJSON_Delete(self->last_result);
+}
+
+static void keep(cJSON **slot, const cJSON *event)
+{
+    cJSON_Delete(*slot);
+    *slot = json_copy(event);
+}
+
+void transcript_add(struct transcript *self, enum block block, const char *lines)
+{
+    if (!*lines)
+        return;
+    if (self->last != BLOCK_NONE && (self->last != block || block == BLOCK_USER))
+        g_string_append_c(self->out, '\n');
+    self->last = block;
+    g_string_append(self->out, lines);
+}
+
+void transcript_echo(struct transcript *self, const char *text)
+{
+    g_autofree char *safe = text_for_terminal(text);
+    g_autoptr(GString) rows = g_string_new(NULL);
+    styled_wrap(rows, safe, CYAN "▌ ", CYAN "▌ ", self->width);
+    int extra = styled_count_lines(rows->str) - ECHO_ROWS;
+    if (extra > 1) {
+        size_t start = styled_last_lines(rows->str, extra + ECHO_ROWS / 2) - rows->str;
+        size_t end = styled_last_lines(rows->str, ECHO_ROWS / 2) - rows->str;
+        g_autofree char *gap = g_strdup_printf(CYAN "▌ " PLAIN DIM "… %d more lines\n", extra);
+        g_string_insert(g_string_erase(rows, start, end - start), start, gap);
+    }
+    g_string_replace(rows, "▌ " PLAIN, "▌ " PLAIN BOLD, 0);
+    transcript_add(self, BLOCK_USER, rows->str);
+}
+
+static void add_line(struct transcript *self, const char *sign, const char *style, const char *text)
+{
+    if (text_is_blank(text))
+        return;
+    g_autofree char *safe = g_strchomp(text_for_terminal(text));
+    g_autofree char *styled = g_strconcat(style, safe, NULL);
+    g_autoptr(GString) rows = g_string_new(NULL);
+    styled_wrap(rows, styled, sign, "  ", self->width);
+    transcript_add(self, BLOCK_STEP, rows->str);
+}
+
+/* With NULL, ends the reply. */
+static void add_reply(struct transcript *self, const char *text)
+{
+    g_autoptr(GString) rows = g_string_new(NULL);
+    if (text)
+        markdown_feed(&self->markdown, text, rows, self->width);
+    else
+        markdown_finish(&self->markdown, rows, self->width);
+    transcript_add(self, BLOCK_REPLY, rows->str);
+    self->streaming = text;
+    if (!text && self->last == BLOCK_REPLY)
+        self->last = BLOCK_USER; /* so that a second reply stands apart */
+}
+
+static void add_progress(struct transcript *self, const char *text)
+{
+    GString *progress = g_string_append(self->progress, text);
+    if (progress->len > 2 * PROGRESS_BYTES)
+        g_string_erase(progress, 0, text_floor(progress->str, progress->len - PROGRESS_BYTES));
+}
+
+static void on_delta(struct transcript *self, const cJSON *event)
+{
+    add_progress(self, json_get_text(event, "reasoning"));
+    if (*json_get_text(event, "text"))
+        add_reply(self, json_get_text(event, "text"));
+}
+
+static void on_reply(struct transcript *self, const cJSON *event)
+{
+    if (!self->streaming)
+        add_reply(self, json_get_text(event, "text"));
+    add_reply(self, NULL);
+    keep(&self->planned, json_get(event, "calls"));
+    g_string_truncate(self->progress, 0);
+}
+
+static void on_discard(struct transcript *self, G_GNUC_UNUSED const cJSON *event)
+{
+    bool shown = self->markdown.started;
+    markdown_clear(&self->markdown);
+    markdown_init(&self->markdown);
+    self->streaming = false;
+    g_string_truncate(self->progress, 0);
+    if (shown)
+        add_line(self, DIM "↺ ", DIM, "That reply was dropped.");
+}
+
+static void on_user(struct transcript *self, const cJSON *event)
+{
+    if (json_get_bool(event, "steering")) /* other messages were echoed as they were sent */
+        transcript_echo(self, json_get_text(event, "text"));
+}
+
+static void on_call(struct transcript *self, const cJSON *event)
+{
+    keep(&self->call, event);
+    g_string_truncate(self->progress, 0);
+}
+
+static void on_output(struct transcript *self, const cJSON *event)
+{
+    add_progress(self, json_get_text(event, "text"));
+}
+
+/* A refused call has no event of its own. Its first argument will do as a summary. */
+static cJSON *refused_call(const struct transcript *self, const cJSON *result)
+{
+    const cJSON *summary = NULL;
+    json_foreach (call, self->planned)
+        if (json_is(call, "id", json_get_text(result, "id")))
+            summary = json_first(json_get(call, "arguments"));
+    return json_object("tool", json_copy(json_get(result, "tool")), "summary", json_copy(summary), NULL);
+}
+
+static void on_result(struct transcript *self, const cJSON *event)
+{
+    cJSON_Delete(self->last_call);
+    self->last_call = self->call ? json_copy(self->call) : refused_call(self, event);
+    keep(&self->last_result, event);
+    on_call(self, NULL);
+    g_autoptr(GString) rows = g_string_new(NULL);
+    result_draw(rows, self->last_call, event, false, self->width);
+    transcript_add(self, BLOCK_STEP, rows->str);
+}
+
+static void on_activity(struct transcript *self, const cJSON *event)
+{
+    self->activity = text_one_line(json_get_text(event, "text"), 200);
+}
+
+static void on_notice(struct transcript *self, const cJSON *event)
+{
+    bool warns = json_is(event, "level", "warning");
+    add_line(self, warns ? YELLOW "! " : DIM "· ", warns ? YELLOW : DIM,
+             json_get_text(event, "text"));
+}
+
+static void on_tests(struct transcript *self, const cJSON *event)
+{
+    g_autofree char *line = event_line(event);
+    bool passed = json_get_bool(event, "passed");
+    g_string_truncate(self->progress, 0);
+    add_line(self, passed ? GREEN "✓ " : RED "✗ ", passed ? GREEN : RED, line);
+}
+
+static void on_end(struct transcript *self, const cJSON *event)
+{
+    add_reply(self, NULL);
+    on_call(self, NULL);
+    gint64 status = json_get_int(event, "status", 0);
+    const char *message = json_get_text(event, "message");
+    if (status == OUTCOME_INTERRUPTED)
+        add_line(self, YELLOW "■ ", YELLOW, "Interrupted. Say what to do instead, or /continue.");
+    else
+        add_line(self, status ? RED "■ " : GREEN "✓ ", status ? RED : GREEN, message);
+}
+
+/* An event with no `render` is told in event_line's words. */
+static const struct kind {
+    const char *type;
+    void (*render)(struct transcript *self, const cJSON *event);
+    const char *sign, *style;
+} kinds[] = {
+    {"delta", on_delta},
+    {"output", on_output},
+    {"reply", on_reply},
+    {"discard", on_discard},
+    {"user", on_user},
+    {"call", on_call},
+    {"result", on_result},
+    {"activity", on_activity},
+    {"notice", on_notice},
+    {"tests", on_tests},
+    {"end", on_end},
+    {"retry", NULL, YELLOW "↻ ", YELLOW},
+    {"compaction", NULL, MAGENTA "◆ ", MAGENTA},
+    {"checkpoint", NULL, DIM "◇ ", DIM},
+    {NULL, NULL, DIM "· ", DIM},
+};
+
+void transcript_render(struct transcript *self, const cJSON *event)
+{
+    const struct kind *kind = kinds;
+    while (kind->type && !json_is(event, "type", kind->type))
+        kind++;
+    if (kind->render != on_output)
+        g_clear_pointer(&self->activity, g_free);
+    if (kind->render) {
+        kind->render(self, event);
+    } else {
+        g_autofree char *line = event_line(event);
+        add_line(self, kind->sign, kind->style, line);
+    }
+}
+
+static bool starts_turn(const cJSON *event)
+{
+    return json_is(event, "type", "user") && !json_get_bool(event, "steering");
+}
+
+struct replay {
+    GQueue events;
+    int turns;
+};
+
+static bool collect(const cJSON *event, void *data)
+{
+    struct replay *replay = data;
+    g_queue_push_head(&replay->events, json_copy(event));
+    replay->turns += starts_turn(event);
+    return replay->turns < REPLAYED_TURNS && replay->events.length < REPLAYED_EVENTS;
+}
+
+void transcript_replay(struct transcript *self, struct history *history)
+{
+    struct replay replay = {G_QUEUE_INIT};
+    history_scan(history, NULL, SCAN_BACKWARD, collect, &replay);
+    if (history_turns(history) > replay.turns)
+        add_line(self, DIM "· ", DIM, "`stamina show` prints what came before this.");
+    for (cJSON *event; (event = g_queue_pop_head(&replay.events)); cJSON_Delete(event)) {
+        if (starts_turn(event))
+            transcript_echo(self, json_get_text(event, "text"));
+        transcript_render(self, event);
+    }
+    on_call(self, NULL); /* one that a crash cut short is not running */
+}
+
+void transcript_expand(struct transcript *self)
+{
+    g_autoptr(GString) rows = g_string_new(NULL);
+    if (self->last_result)
+        result_draw(rows, self->last_call, self->last_result, true, self->width);
+    transcript_add(self, BLOCK_OTHER, rows->str);
+}
+
+static void draw_reasoning(const struct transcript *self, GString *frame)
+{
+    g_autofree char *line = text_one_line(self->progress->str, G_MAXINT);
+    g_autoptr(GString) rows = g_string_new(NULL);
+    g_autofree char *styled = g_strconcat(DIM ITALIC, line, NULL);
+    styled_wrap(rows, styled, "  ", "  ", self->width);
+    g_string_append(frame, styled_last_lines(rows->str, REASONING_ROWS));
+}
+
+void transcript_draw_work(const struct transcript *self, GString *frame, gint64 milliseconds)
+{
+    static const char *const spinner[] = {CYAN "⠋", CYAN "⠙", CYAN "⠹", CYAN "⠸", CYAN "⠼",
+                                          CYAN "⠴", CYAN "⠦", CYAN "⠧", CYAN "⠇", CYAN "⠏"};
+    const char *sign = spinner[milliseconds / 100 % G_N_ELEMENTS(spinner)];
+    g_autoptr(GString) remark = g_string_new(" · "), preview = g_string_new(NULL);
+    status_append_duration(remark, milliseconds / 1000);
+    g_string_append(remark, " · esc to interrupt");
+
+    markdown_preview(&self->markdown, preview, self->width);
+    if (preview->len)
+        g_string_append_printf(frame, "%s%s", self->last == BLOCK_REPLY ? "" : "\n", preview->str);
+    if (preview->len || self->last != BLOCK_STEP)
+        g_string_append_c(frame, '\n');
+
+    bool reasoning = !self->call && !self->activity && !self->streaming && self->progress->len;
+    const char *doing = self->streaming ? "Writing" : reasoning ? "Thinking" : "Working";
+    if (self->call)
+        result_draw_call(frame, self->call, sign, remark->str, self->width);
+    else
+        g_string_append_printf(frame, "%s " PLAIN "%s" DIM "%s\n", sign,
+                               self->activity ? self->activity : doing, remark->str);
+    if (reasoning)
+        draw_reasoning(self, frame);
+    else if (!self->streaming)
+        result_draw_tail(frame, self->progress->str, PROGRESS_ROWS, self->width);
+}

@@ -1,0 +1,132 @@
+/* Bytes from a keyboard, through the decoder and into the editor. */
+#include "agent/ui/terminal/editor.h"
+#include "agent/ui/terminal/keys.h"
+#include "agent/ui/terminal/menu.h"
+#include "agent/ui/terminal/styled.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#define LEFT "\033[D"
+#define UP "\033[A"
+#define BACKSPACE "\177"
+#define PASTE(text) "\033[200~" text "\033[201~"
+#define LONG_PASTE PASTE("1\r2\r3\r4\r5\r6\r7\r8\r9\r10\r11")
+
+static void feed(const char *bytes, size_t step, key_callback *callback, void *data)
+{
+    struct keys keys;
+    keys_init(&keys, callback, data);
+    for (size_t at = 0; at < strlen(bytes); at += step)
+        keys_feed(&keys, bytes + at, strnlen(bytes + at, step));
+    keys_flush(&keys);
+    keys_clear(&keys);
+}
+
+static void list_key(const char *name, const char *text, void *list)
+{
+    g_string_append_printf(list, "%s(%s)", name, text);
+}
+
+static void keys_are_named(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"\r\n\t\003\177", "enter()C-j()tab()C-c()backspace()"},
+        {"\033OA\033[1;5D\033[3~\033[Z", "up()C-left()delete()S-tab()"},
+        {"\033b\033\r\033\033", "M-b()M-enter()escape()escape()"},
+        {"\033[13;2u\033[27;2;13~", "S-enter()S-enter()"},
+        {"\033[15~\033[?1;2c\xff日", "text(日)"},
+        {PASTE("a\r\nb\r\033[31mc\003") "\r", "paste(a\nb\nc)enter()"},
+        {"\033[200~never closed", "paste(never closed)"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        for (size_t step = 1; step < 100; step *= 3) {
+            g_autoptr(GString) list = g_string_new(NULL);
+            feed(cases[i][0], step, list_key, list);
+            assert_string_equal(list->str, cases[i][1]);
+        }
+    }
+}
+
+static void press(const char *name, const char *text, void *data)
+{
+    struct editor *editor = data;
+    editor_press(editor, name, text);
+    g_autoptr(GString) rows = g_string_new(NULL);
+    editor_draw(editor, rows, "> ", 14, 3);
+    assert_non_null(strstr(rows->str, CURSOR));
+    assert_true(g_utf8_validate(rows->str, -1, NULL));
+    assert_in_range(styled_count_lines(rows->str), 1, 3);
+    for (const char *at = rows->str; *at; at = strchr(at, '\n') + 1)
+        assert_in_range(styled_width(at, NULL), 2, 13);
+}
+
+static char *type(const char *bytes)
+{
+    struct editor editor;
+    editor_init(&editor);
+    feed(bytes, 5, press, &editor);
+    char *text = editor_text(&editor);
+    editor_clear(&editor);
+    return text;
+}
+
+static void the_usual_keys_edit(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][2] = {
+        {"one two\027\001\031 ", "two one "},
+        {"a/b-c\033" BACKSPACE "\033b\013x", "a/x"},
+        {"e\u0301👩\u200d💻" BACKSPACE LEFT "x", "xe\u0301"},
+        {PASTE("日本語\rabcd") UP "x", "日本x語\nabcd"},
+        {"aaaa bbbb cc" UP "x", "aaxaa bbbb cc"},
+        {"a" LONG_PASTE LEFT "b", "ab1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11"},
+        {"a" LONG_PASTE BACKSPACE "[paste 2: 1 line]", "a[paste 2: 1 line]"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = type(cases[i][0]);
+        assert_string_equal(text, cases[i][1]);
+    }
+}
+
+static void any_keys_leave_valid_text_and_a_visible_cursor(G_GNUC_UNUSED void **state)
+{
+    static const char *const pieces[] = {
+        "a",    "word ", "日",   "\u0301", LEFT,    UP,      "\033[B", "\033[C",   BACKSPACE,
+        "\001", "\013",  "\025", "\027",   "\031",  "\033b", "\033d",  LONG_PASTE, PASTE("\t\r"),
+        "\033", "[",     "\xe6", "\x97",   "\033[", "9;9",   "u",
+    };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 300; round++) {
+        g_autoptr(GString) bytes = g_string_new(NULL);
+        for (int i = 0; i < 40; i++)
+            g_string_append(bytes, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
+        g_autofree char *text = type(bytes->str);
+        assert_true(g_utf8_validate(text, -1, NULL));
+    }
+}
+
+static void the_likeliest_file_comes_first(G_GNUC_UNUSED void **state)
+{
+    static const char *const ranked[] = {"src/Main.c", "tests/main_test.c", "domain.h", "m/a/in.c"};
+    g_autoptr(menu) files = menu_new(MATCH_PATHS);
+    menu_add(files, "other.c", "");
+    for (size_t i = G_N_ELEMENTS(ranked); i-- > 0;)
+        menu_add(files, ranked[i], "");
+    menu_filter(files, "main");
+    for (size_t i = 0; i <= G_N_ELEMENTS(ranked); i++, menu_press(files, "down"))
+        assert_string_equal(menu_value(files), ranked[i % G_N_ELEMENTS(ranked)]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(keys_are_named),
+        cmocka_unit_test(the_usual_keys_edit),
+        cmocka_unit_test(any_keys_leave_valid_text_and_a_visible_cursor),
+        cmocka_unit_test(the_likeliest_file_comes_first),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
