@@ -1,0 +1,85 @@
+"""The real program on a real terminal: a tmux server of the test's own."""
+
+import shlex
+import subprocess
+from pathlib import Path
+
+from harness import wait_until
+
+AT_REST = "Ask for anything"
+
+
+class Pane:
+    """Runs `stamina WORDS` under a shell, which then prints its exit status and goes on to `cat`."""
+
+    def __init__(self, world, *words, columns=80, rows=24, flags=None):
+        self.world, self.socket = world, world.top / "tmux"
+        flags = world.flags if flags is None else flags
+        stamina = shlex.join(["sh", "-c", 'echo $$ >~/pid; exec stamina "$@"', "-", *flags, *words])
+        script = f'stty -g >~/before; {stamina}; s=$?; stty -g >~/after; echo "exit $s"; cat'
+        config = world.top / "tmux.conf"
+        config.write_text("set -g status off\nset -g history-limit 10000\n")
+        self.tmux("-f", config, "new", "-d", "-x", columns, "-y", rows, "sh", "-c", script)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, kind, *_):
+        if kind:
+            print(self.text)
+        self.tmux("kill-server")
+
+    def tmux(self, *words, stdin=None):
+        command = ["tmux", "-u", "-S", self.socket, *map(str, words)]
+        settings = {"cwd": self.world.project, "env": self.world.env, "input": stdin}
+        return subprocess.check_output(command, text=True, **settings)
+
+    @property
+    def pid(self):
+        return int(Path(self.world.home, "pid").read_text())
+
+    @property
+    def text(self):
+        """The scrollback and the screen."""
+        return self.tmux("capture-pane", "-p", "-S", "-").rstrip()
+
+    @property
+    def styled(self):
+        return self.tmux("capture-pane", "-p", "-e", "-S", "-").rstrip()
+
+    def value(self, name):
+        return self.tmux("display", "-p", f"#{{{name}}}").strip()
+
+    def wait(self, *texts):
+        """Waits until the terminal has all of `texts`, and returns what it has."""
+
+        def shown():
+            text = self.text
+            return all(each in text for each in texts) and text
+
+        return wait_until(shown, texts)
+
+    def press(self, *keys):
+        self.tmux("send-keys", *keys)
+
+    def type(self, text):
+        self.tmux("send-keys", "-l", "--", text)
+
+    def paste(self, text):
+        self.tmux("load-buffer", "-", ";", "paste-buffer", "-p", stdin=text)
+
+    def send(self, message, *then):
+        """Sends a message once the agent is at rest, and waits for `then` and for rest."""
+        self.wait(AT_REST)
+        self.type(message + "\r")
+        return self.wait(*then, AT_REST) if then else None
+
+    def resize(self, columns, rows=24):
+        self.tmux("resize-window", "-x", columns, "-y", rows)
+
+    def assert_restored(self, status):
+        self.wait(f"exit {status}")
+        assert self.world.read("~/before") == self.world.read("~/after")
+        assert self.value("cursor_flag") == self.value("wrap_flag") == "1"
+        self.paste("unmarked")
+        assert "200~" not in self.wait("unmarked")
