@@ -18,6 +18,11 @@ enum { WATCH_LINES = 9, WATCH_WIDTH = 98 };
 
 #define PLAN_PATH "agent_plans/plan.json"
 
+static const char plan_request[] =
+    "\nRecord your plan in " PLAN_PATH ", by the requirements' ids: "
+    "{\"nodes\": [{\"id\", \"label\", \"layer\"}], \"edges\": [{\"from\", \"to\"}]}. An edge "
+    "leads from a requirement to one that builds directly on it, and layer 0 builds on nothing.\n";
+
 /* What the loop carries from one attempt to the next. */
 struct course {
     char *feedback; /* of the last attempt, if it failed */
@@ -65,10 +70,12 @@ static bool append(struct driver *driver, struct course *course, const cJSON *li
 static char *next_prompt(const struct driver *driver, const struct course *course)
 {
     const struct turn *turn = scenario_turn(driver->task, driver->standing.turn);
-    g_autofree char *request = g_strdup(course->feedback ? course->feedback : turn->prompt);
-    if (driver->test_listener < 0)
-        return g_steal_pointer(&request);
-    return g_strconcat(g_strchomp(request), "\n\nRun the tests with `" TEST_COMMAND "`.\n", NULL);
+    GString *prompt = g_string_new(course->feedback ? course->feedback : turn->prompt);
+    if (driver->task->options.dag && !course->feedback)
+        g_string_append(prompt, plan_request);
+    if (driver->test_listener >= 0)
+        g_string_append(prompt, "\nRun the tests with `" TEST_COMMAND "`.\n");
+    return g_string_free(prompt, false);
 }
 
 static void watch_prompt(const struct driver *driver, const char *prompt)

@@ -1,19 +1,15 @@
-"""`stamina-bench run`, with small shell scripts for agents and a mock for a real model's service."""
+"""The benchmark's runner, with Stamina or a small shell script for the agent."""
 
 import fcntl
 import http.server
 import json
-import os
-import shutil
 import signal
-import subprocess
-import tempfile
 import threading
-import unittest
-from pathlib import Path
 
-BENCH = str(Path(os.environ["STAMINA_BUILD"]) / "stamina-bench")
+from harness import APIS, BUILD, Skip, call, each, wait_until
+
 KEY = "sk-the-real-key"
+HOME = "out/toy/seed-1/home/"
 
 # Every script can `ask` the model, which prints the reply, and `solve` turn 0.
 PRELUDE = r"""#!/bin/bash
@@ -29,7 +25,7 @@ echo "$1: $(cat)" >>~/prompts
 """
 
 
-class Service(http.server.BaseHTTPRequestHandler):
+class Greeting(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
         self.server.keys.append(self.headers["Authorization"])
@@ -47,179 +43,212 @@ class Service(http.server.BaseHTTPRequestHandler):
         pass
 
 
-class Run(unittest.TestCase):
-    def setUp(self):
-        self.root = Path(tempfile.mkdtemp())
-        self.addCleanup(shutil.rmtree, self.root)
-        self.env = {"PATH": "/usr/bin:/bin", "HOME": str(self.root), "MODEL_KEY": KEY}
-        self.service = http.server.HTTPServer(("127.0.0.1", 0), Service)
-        self.service.keys, self.service.status = [], 200
-        threading.Thread(target=self.service.serve_forever, args=(0.01,)).start()
-        self.addCleanup(self.service.server_close)
-        self.addCleanup(self.service.shutdown)
-        self.home = self.root / "out/toy/seed-1/home"
+class Service(http.server.HTTPServer):
+    """Stands in for a real model's service, and notes the keys that it is shown."""
 
-    def bench(self, *words, status=0):
-        done = subprocess.run(
-            [BENCH, *words], cwd=self.root, env=self.env, capture_output=True, text=True, timeout=120
-        )
-        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
-        return done.stdout + done.stderr
+    def __init__(self, world):
+        super().__init__(("127.0.0.1", 0), Greeting)
+        self.keys, self.status, self.faults = [], 200, []
+        threading.Thread(target=self.serve_forever, args=(0.1,)).start()
+        world.models.append(self)
+        world.model = self
+        world.env["MODEL_KEY"] = KEY
 
-    def toy(self, script, *flags):
-        """The words that run `script` as an agent on the mock service."""
-        solution = self.root / "solution"
-        if "solve" in script and not solution.exists():
-            self.bench("solve", "--seed", "1", "--turn", "0", "--out", str(solution))
-        agent = {
-            "version": 1,
-            "first": ["bash", "{{home}}/toy", "first"],
-            "next": ["bash", "{{home}}/toy", "next"],
-            "stdin": "{{prompt}}",
-            "env": {"ORIGIN": "{{origin}}", "KEY": "{{api_key}}", "SOLUTION": str(solution)},
-            "files": {"toy": PRELUDE + script},
-            "mounts": [str(solution)],
-        }
-        (self.root / "toy.json").write_text(json.dumps(agent))
-        url = f"http://127.0.0.1:{self.service.server_port}/v1"
-        model = ["--model", "m", "--base-url", url, "--key-env", "MODEL_KEY"]
-        rules = ["--turns", "0", "--retries", "0"]
-        return ["run", "--agent", "toy.json", *model, *rules, "--out", "out", *flags]
+    def close(self):
+        self.shutdown()
+        self.server_close()
 
-    def record(self, kind="attempt"):
-        lines = (self.home.parent / "results.jsonl").read_text().splitlines()
-        return [line for line in map(json.loads, lines) if line["type"] == kind]
 
-    def report(self, *folders):
-        self.bench("report", *(folders or ["out"]), "--out", "report")
-        return json.loads((self.root / "report/report.json").read_text())["arms"]
+def bench(world, *words, status=0):
+    done = world.stamina(*words, program="stamina-bench", status=None)
+    if "give --no-sandbox" in done.err:
+        raise Skip("no user namespaces")
+    assert done.status == status, done
+    return done.out + done.err
 
-    def test_stamina_passes_on_the_simulated_model(self):
-        said = self.bench("run", "--model", "sim", "--turns", "1", "--watch", "--out", "out")
-        self.assertIn("passed 2 of 2 turns (simulated model)", said)
-        self.assertRegex(said, r"write .*run\.sh")
-        scores = self.report()[0]["scores"]
-        self.assertEqual(scores["turns"]["mean"], 2)
-        self.assertGreater(scores["cache_share"]["mean"], 0.3)
 
-    def test_the_agent_is_kept_apart(self):
-        script = f"""
-            ask; ask /v1/files >~/other-path; KEY=guess ask >~/other-key
-            env >~/env
-            ls -d {self.root}/out {BENCH} >~/seen
-            (exec 3<>/dev/tcp/127.0.0.1/{self.service.server_port}) || touch ~/no-network
-            exec 4>~/lock; flock 4; setsid sleep 600 &
-        """
-        self.bench(*self.toy(script))
-        self.assertEqual(self.service.keys, [f"Bearer {KEY}"])
-        self.assertIn(" 404 ", (self.home / "other-path").read_text())
-        self.assertIn(" 401 ", (self.home / "other-key").read_text())
-        self.assertEqual((self.home / "seen").read_text(), "")
-        self.assertTrue((self.home / "no-network").exists())
-        self.assertNotIn(KEY, (self.home / "env").read_text() + json.dumps(self.record("run")))
-        with open(self.home / "lock") as lock:  # The sleep would still hold it.
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+def toy(world, script, *flags):
+    """The words that run `script` as an agent on a Service."""
+    service, solution = world.model or Service(world), str(world.path("solution"))
+    if "solve" in script:
+        bench(world, "solve", "--seed", "1", "--turn", "0", "--out", solution)
+    agent = {
+        "version": 1,
+        "first": ["bash", "{{home}}/toy", "first"],
+        "next": ["bash", "{{home}}/toy", "next"],
+        "stdin": "{{prompt}}",
+        "env": {"ORIGIN": "{{origin}}", "KEY": "{{api_key}}", "SOLUTION": solution},
+        "files": {"toy": PRELUDE + script},
+        "mounts": [solution],
+    }
+    world.write({"toy.json": agent})
+    url = f"http://127.0.0.1:{service.server_port}/v1"
+    model = ["--model", "m", "--base-url", url, "--key-env", "MODEL_KEY"]
+    rules = ["--turns", "0", "--retries", "0"]
+    return ["run", "--agent", "toy.json", *model, *rules, "--out", "out", *flags]
 
-    def test_a_retry_gets_feedback_and_a_failed_turn_ends_the_run(self):
-        script = "ask; [[ $1 == first ]] || solve"
-        self.bench(*self.toy(script, "--turns", "5", "--retries", "1", "--feedback", "names"))
-        attempts = self.record()
-        self.assertEqual(
-            [(line["turn"], line["passed"]) for line in attempts],
-            [(0, False), (0, True), (1, False), (1, False)],
-        )
-        self.assertEqual(attempts[3]["prompt"], attempts[2]["feedback"])
-        self.assertIn("FAIL ", attempts[3]["prompt"])
-        self.assertIn("+++ b/run.sh", attempts[1]["diff"])
-        arm = self.report()[0]
-        self.assertEqual(arm["runs"][0]["turns_by_retries"], [0, 1])
-        self.assertEqual(arm["ended_by"], {"stopped early": 1})
 
-    def test_a_crash_is_resumed_and_counted_apart(self):
-        self.bench(*self.toy("ask; kill $$", "--restarts", "2"))
-        self.assertEqual([line["agent"]["restarts"] for line in self.record()], [2])
-        self.assertEqual((self.home / "prompts").read_text().count("next: You were interrupted"), 2)
-        self.assertEqual(self.report()[0]["ended_by"], {"killed itself": 1})
+def record(world, kind="attempt", arm="toy"):
+    lines = world.read(f"out/{arm}/seed-1/results.jsonl").splitlines()
+    return [line for line in map(json.loads, lines) if line["type"] == kind]
 
-    def test_a_hung_agent_times_out(self):
-        self.bench(*self.toy("ask; sleep 600", "--timeout", "2"))
-        self.assertEqual(self.report()[0]["ended_by"], {"timed out": 1})
 
-    def test_visible_tests_give_the_verdict(self):
-        script = "ask; run-tests; echo $? >~/red; solve; run-tests; echo $? >~/green"
-        self.bench(*self.toy(script, "--visible-tests"))
-        statuses = [(self.home / name).read_text() for name in ("red", "green")]
-        self.assertEqual(statuses, ["1\n", "0\n"])
+def report(world, *folders):
+    bench(world, "report", *(folders or ["out"]), "--out", "report")
+    return json.loads(world.read("report/report.json"))["arms"]
 
-    def test_an_interrupted_run_picks_up_where_it_stopped(self):
-        script = "ask; if [[ $1 == first ]]; then echo >~/waiting; sleep 600; fi; solve"
-        words = self.toy(script)
-        with subprocess.Popen(
-            [BENCH, *words], cwd=self.root, env=self.env, stderr=subprocess.DEVNULL
-        ) as first:
-            while not (self.home / "waiting").exists() and first.poll() is None:
-                threading.Event().wait(0.01)
-            first.send_signal(signal.SIGINT)
-        self.assertEqual(first.returncode, 130)
-        with open(self.home.parent / "results.jsonl", "a") as results:
-            results.write('{"type":"attempt","pas')
-        self.assertIn("retries 0 and 3", self.bench(*words, "--retries", "3", status=2))
-        self.assertIn("passed 1 of 1", self.bench(*words))
-        self.assertEqual(self.report()[0]["scores"]["uncached_tokens"]["mean"], 200)
-        self.bench(*words)
-        self.assertEqual(len(self.service.keys), 2)
 
-    def test_the_token_cap_pauses_the_study(self):
-        words = self.toy("ask; ask; ask; ask")
-        self.assertIn("paused at 220 tokens", self.bench(*words, "--token-cap", "200", status=4))
-        self.assertEqual(self.record(), [])
-        self.bench(*words, "--token-cap", "1000")
-        self.assertEqual(len(self.record()), 1)
+def test_the_demo_shows_stamina_at_work_and_its_score(world):
+    said = bench(world, "demo", "--turns", "1", "--out", "out")
+    assert "write run.sh" in said and "passed 2 of 2 turns (simulated model)" in said
+    assert report(world)[0]["scores"]["cache_share"]["mean"] > 0.3
 
-    def test_a_failure_that_is_not_the_agents_gets_no_score(self):
-        self.assertIn("never reached the model", self.bench(*self.toy("exit 7"), status=2))
-        self.service.status = 401
-        said = self.bench(*self.toy("ask >~/reply"), status=3)
-        self.assertIn("Incorrect key: [key]", said)
-        self.assertNotIn(KEY, (self.home / "reply").read_text())
-        self.assertEqual(self.record(), [])
 
-    def test_shards_merge_and_missing_runs_are_named(self):
-        words = self.toy("ask", "--seeds", "1-2", "--arm", "a", "--arm", "b --retries 1")
-        for shard in "123":
-            self.bench(*words, "--shard", f"{shard}/3", "--out", shard, "--jobs", "2")
-        self.assertEqual([arm["missing"] for arm in self.report("1", "2")], [[2], []])
-        arms = self.report("1", "2", "3")
-        self.assertEqual([arm["scores"]["attempts"]["mean"] for arm in arms], [1, 2])
-        self.assertEqual(arms[1]["differences"]["cost"]["count"], 2)
+@each(APIS)
+def test_the_relay_meters_each_api(world, api):
+    usage = {"usage": {"input": 1000, "cached": 600, "output": 7}}
+    model = world.serve([call("bash", command="touch a") | usage, {"text": "Ok."} | usage], api=api)
+    flags = ["--model", "scripted", "--base-url", model.url, "--api", api]
+    bench(world, "run", *flags, "--turns", "0", "--retries", "0", "--out", "out")
+    traffic = record(world, arm="stamina")[0]["traffic"]
+    assert traffic["step_tokens"] == {"uncached": 800, "cached": 1200, "cache_write": 0, "output": 14}
+    assert (traffic["ending"], world.read("out/stamina/seed-1/workspace/a")) == ("answer", "")
 
-    def test_slurm_gets_a_script_that_runs_each_shard(self):
-        sbatch = self.root / "sbatch"
-        sbatch.write_text('#!/bin/sh\necho "$@"; SLURM_ARRAY_TASK_ID=2 sh\n')
-        sbatch.chmod(0o755)
-        self.env["PATH"] = f"{self.root}:/usr/bin:/bin"
-        words = self.toy("ask", "--seeds", "4-6", "--slurm", "--", "it's $HOME")
-        self.assertIn("--array=1-3", self.bench(*words))
-        arm = self.report()[0]
-        self.assertEqual((arm["missing"], arm["settings"]["arguments"]), ([4, 6], ["it's $HOME"]))
 
-    def test_bad_usage_names_the_cause(self):
-        (self.root / "typo.json").write_text('{"version":1,"first":["a"],"next":["a"],"envs":{}}')
-        cases = {
-            "--seeds 3-1": "--seeds takes",
-            "--turns many": "--turns takes a whole number",
-            "--feedback loud": "minimal|names|detailed",
-            "--shard 3/2": "--shard takes I/N",
-            "--agent nobody": "stamina, or the path",
-            "--agent typo.json": '"envs" is none of',
-            "--agent pi": "make peers",
-            "--arm a --arm A": "two arms are named",
-            "--arm ../up": "cannot name an arm",
-            "--language rust": "writes Python",
-            "--model real": "OPENAI_API_KEY",
-            "--slurm --token-cap 5": "leave out",
-        }
-        for flags, cause in cases.items():
-            with self.subTest(flags):
-                words = ["run", "--model", "sim", "--out", "out", *flags.split()]
-                self.assertIn(cause, self.bench(*words, status=2))
+def test_the_agent_is_kept_apart(world):
+    service = Service(world)
+    script = f"""
+        ask; ask /v1/files >~/other-path; KEY=guess ask >~/other-key
+        env >~/env
+        ls -d {world.path("out")} {BUILD}/stamina-bench >~/seen
+        (exec 3<>/dev/tcp/127.0.0.1/{service.server_port}) || touch ~/no-network
+        exec 4>~/lock; flock 4; setsid sleep 600 &
+    """
+    bench(world, *toy(world, script))
+    assert service.keys == [f"Bearer {KEY}"]
+    assert " 404 " in world.read(HOME + "other-path") and " 401 " in world.read(HOME + "other-key")
+    assert world.read(HOME + "seen") == world.read(HOME + "no-network") == ""
+    assert KEY not in world.read(HOME + "env") + json.dumps(record(world, "run"))
+    with open(world.path(HOME + "lock")) as lock:  # The sleep would still hold it.
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def test_a_retry_gets_feedback_and_a_failed_turn_ends_the_run(world):
+    script = "ask; [[ $1 == first ]] || solve"
+    bench(world, *toy(world, script, "--turns", "5", "--retries", "1", "--feedback", "names"))
+    attempts = record(world)
+    verdicts = [(line["turn"], line["passed"]) for line in attempts]
+    assert verdicts == [(0, False), (0, True), (1, False), (1, False)]
+    assert attempts[3]["prompt"] == attempts[2]["feedback"] and "FAIL " in attempts[3]["prompt"]
+    assert "+++ b/run.sh" in attempts[1]["diff"]
+    arm = report(world)[0]
+    assert (arm["runs"][0]["turns_by_retries"], arm["ended_by"]) == ([0, 1], {"stopped early": 1})
+
+
+def test_a_crash_is_resumed_and_counted_apart(world):
+    bench(world, *toy(world, "ask; kill $$", "--restarts", "2"))
+    assert [line["agent"]["restarts"] for line in record(world)] == [2]
+    assert world.read(HOME + "prompts").count("next: You were interrupted") == 2
+    assert report(world)[0]["ended_by"] == {"killed itself": 1}
+
+
+def test_a_hung_agent_times_out(world):
+    bench(world, *toy(world, "ask; sleep 600", "--timeout", "5"))
+    assert report(world)[0]["ended_by"] == {"timed out": 1}
+
+
+def test_visible_tests_give_the_verdict(world):
+    script = "ask; run-tests; echo $? >~/red; solve; run-tests; echo $? >~/green"
+    bench(world, *toy(world, script, "--visible-tests"))
+    assert [world.read(HOME + name) for name in ("red", "green")] == ["1\n", "0\n"]
+
+
+def test_an_interrupted_run_picks_up_where_it_stopped(world):
+    words = toy(world, "ask; if [[ $1 == first ]]; then echo >~/waiting; sleep 600; fi; solve")
+    first = world.start(*words, program="stamina-bench")
+    wait_until(lambda: world.read(HOME + "waiting") or first.poll())
+    if first.poll():
+        bench(world, *words)
+    first.send_signal(signal.SIGINT)
+    world.finish(first, 130)
+    with open(world.path("out/toy/seed-1/results.jsonl"), "a") as results:
+        results.write('{"type":"attempt","pas')
+    assert "retries 0 and 3" in bench(world, *words, "--retries", "3", status=2)
+    assert "passed 1 of 1" in bench(world, *words)
+    assert report(world)[0]["scores"]["uncached_tokens"]["mean"] == 200
+    bench(world, *words)
+    assert len(world.model.keys) == 2
+
+
+def test_the_token_cap_pauses_the_study(world):
+    words = toy(world, "ask; ask; ask; ask")
+    assert "paused at 220 tokens" in bench(world, *words, "--token-cap", "200", status=4)
+    assert record(world) == []
+    bench(world, *words, "--token-cap", "1000")
+    assert len(record(world)) == 1
+
+
+def test_a_failure_that_is_not_the_agents_gets_no_score(world):
+    assert "never reached the model" in bench(world, *toy(world, "exit 7"), status=2)
+    world.model.status = 401
+    assert "Incorrect key: [key]" in bench(world, *toy(world, "ask >~/reply"), status=3)
+    assert KEY not in world.read(HOME + "reply")
+    assert record(world) == []
+
+
+def test_shards_merge_and_missing_runs_are_named(world):
+    words = toy(world, "ask", "--seeds", "1-2", "--arm", "a", "--arm", "b --retries 1")
+    for shard in "123":
+        bench(world, *words, "--shard", f"{shard}/3", "--out", shard, "--jobs", "2")
+    assert [arm["missing"] for arm in report(world, "1", "2")] == [[2], []]
+    arms = report(world, "1", "2", "3")
+    assert [arm["scores"]["attempts"]["mean"] for arm in arms] == [1, 2]
+    assert arms[1]["differences"]["cost"]["count"] == 2
+
+
+def test_slurm_gets_a_script_that_runs_each_shard(world):
+    world.write({"~/bin/sbatch": '#!/bin/sh\necho "$@"; SLURM_ARRAY_TASK_ID=2 sh\n'})
+    world.env["PATH"] = f"{world.path('~/bin')}:{world.env['PATH']}"
+    words = toy(world, "ask", "--seeds", "4-6", "--slurm", "--", "it's $HOME")
+    assert "--array=1-3" in bench(world, *words)
+    arm = report(world)[0]
+    assert (arm["missing"], arm["settings"]["arguments"]) == ([4, 6], ["it's $HOME"])
+
+
+def test_a_dependency_task_is_scored_by_its_units(world):
+    bench(world, "run", "--model", "sim", "--task", "dag", "--out", "out")
+    scores = {key: score["mean"] for key, score in report(world)[0]["scores"].items()}
+    assert scores["resolved"] == scores["units_passed"] == scores["edge_f1"] == 1
+    assert "turns" not in scores
+
+
+def test_faults_makes_a_matrix(world):
+    kinds = ["--fault", "wire-no-id", "--fault", "wire-quota"]
+    table = " ".join(bench(world, "faults", *kinds, "--turns", "0", "--out", "out").split())
+    assert "| wire-no-id | finished | | wire-quota | died | | runs finished | 1 of 2 |" in table
+
+
+def test_overhead_checks_that_the_work_was_done(world):
+    words = ["overhead", "--steps", "12", "--repeats", "1"]
+    assert "Peak memory" in bench(world, *words)
+    assert "did not do all the steps" in bench(world, *words, "--", "--max-steps", "5", status=1)
+
+
+def test_bad_usage_names_the_cause(world):
+    world.write({"typo.json": {"version": 1, "first": ["a"], "next": ["a"], "envs": {}}})
+    for flags, cause in {
+        "--seeds 3-1": "--seeds takes",
+        "--turns many": "--turns takes a whole number",
+        "--feedback loud": "minimal|names|detailed",
+        "--shard 3/2": "--shard takes I/N",
+        "--agent nobody": "stamina, or the path",
+        "--agent typo.json": '"envs" is none of',
+        "--agent pi": "make peers",
+        "--arm a --arm A": "two arms are named",
+        "--arm ../up": "cannot name an arm",
+        "--language rust": "writes Python",
+        "--model real": "OPENAI_API_KEY",
+        "--slurm --token-cap 5": "leave out",
+    }.items():
+        said = bench(world, "run", "--model", "sim", "--out", "out", *flags.split(), status=2)
+        assert cause in said, (flags, said)
