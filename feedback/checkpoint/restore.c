@@ -106,8 +106,8 @@ static bool may_proceed(const struct restore *self, const struct restore_plan *p
     g_autoptr(GString) paths = g_string_new(NULL);
     list_paths(paths, "", plan->conflicts);
     return error_set_code(error, ERROR_DENIED,
-                          "nothing was restored, because these changed outside a turn, or after "
-                          "the last checkpoint of one that was cut off:%s",
+                          "nothing was restored, because you may have changed these (between "
+                          "turns, while they were ignored, or after a turn was cut off):%s",
                           paths->str);
 }
 
