@@ -89,8 +89,12 @@ static int ask(struct gate *gate, struct tool_call *call, const struct ruling *v
     g_autofree char *always = always_choice(verdict);
     const char *const *choices = verdict->doubt ? (const char *[]){"yes", always, "no", NULL}
                                                 : (const char *[]){"yes", "no", NULL};
-    const char *body = runs ? tool_string(call, "command") : diff ? diff : arguments;
-    return session_ask(gate->session, &(struct question){title, body,
+    g_autoptr(GString) body = g_string_new(runs   ? tool_string(call, "command")
+                                           : diff ? diff
+                                                  : arguments);
+    /* A front end drops escape sequences, and with them whatever they enclose. */
+    g_string_replace(body, "\033", "\u241B", 0);
+    return session_ask(gate->session, &(struct question){title, body->str,
                                                          runs   ? "bash"
                                                          : diff ? "diff"
                                                                 : NULL,
