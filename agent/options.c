@@ -1,5 +1,8 @@
 #include "agent/options.h"
 
+#include "context/history.h"
+#include "context/sessions.h"
+
 #include <errno.h>
 
 /* Flags that stand for a config key. */
@@ -109,4 +112,10 @@ struct options *options_parse_local(const struct command *command, const GOption
                                     int least, int most, int *argc, char ***argv)
 {
     return parse(command, more, true, least, most, argc, argv);
+}
+
+struct history *options_read_history(const struct options *self, const char *id, GError **error)
+{
+    g_autofree char *path = sessions_find(self->directory, id ? id : self->resume, error);
+    return path ? history_open(path, false, error) : NULL;
 }

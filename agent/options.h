@@ -24,3 +24,6 @@ struct options *options_parse(const struct command *command, const GOptionEntry 
  * and --set. Without --resume it means the latest session. */
 struct options *options_parse_local(const struct command *command, const GOptionEntry *more,
                                     int least, int most, int *argc, char ***argv);
+
+/* Opens for reading the session that `id` names, or with NULL the one that the options do. */
+struct history *options_read_history(const struct options *self, const char *id, GError **error);

@@ -1,0 +1,51 @@
+#include "agent/command.h"
+#include "agent/options.h"
+#include "agent/ui/frontend.h"
+#include "base/text.h"
+#include "context/history.h"
+
+static bool print_json(const cJSON *event, G_GNUC_UNUSED void *data)
+{
+    g_autofree char *line = json_print(event);
+    return puts(line) >= 0;
+}
+
+static bool print_text(const cJSON *event, G_GNUC_UNUSED void *data)
+{
+    g_autofree char *text = text_for_terminal(json_get_text(event, "text"));
+    g_autofree char *line = event_line(event);
+    if (event_is(event, "user"))
+        printf("\n[turn %" G_GINT64_FORMAT "] > %s\n\n", json_get_int(event, "turn", 0), text);
+    else if (event_is(event, "reply") && !text_is_blank(text))
+        puts(g_strchomp(text));
+    else if (line)
+        printf("· %s\n", line);
+    return !ferror(stdout);
+}
+
+static int run(const struct command *self, int argc, char **argv)
+{
+    g_autoptr(options) options = options_parse_local(self, NULL, 0, 1, &argc, &argv);
+    if (!options)
+        return EXIT_USAGE;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(history) history = options_read_history(options, argv[1], &error);
+    if (!history)
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    if (options->json)
+        history_scan(history, NULL, SCAN_REWOUND, print_json, NULL);
+    else
+        history_scan(history, NULL, 0, print_text, NULL);
+    if (history_damage(history))
+        cli_fail(0, "the log is damaged in %d place(s); every intact record is shown",
+                 history_damage(history));
+    return 0;
+}
+
+const struct command command_show = {
+    .name = "show",
+    .arguments = "[ID]",
+    .summary = "Print a session, by default this folder's latest",
+    .details = "With --json it prints every event in the log, tool output included.",
+    .run = run,
+};
