@@ -3,18 +3,18 @@
 static bool run(struct chat *chat, G_GNUC_UNUSED const char *argument, G_GNUC_UNUSED GError **error)
 {
     static const char *const rows[][2] = {
-        {"usage.input", "tokens in, of which"},
-        {"usage.cached", "were read from the cache and"},
-        {"usage.cache_write", "were written to it"},
-        {"usage.output", "tokens out"},
+        {"usage.input", "Tokens in"},
+        {"usage.cached", "  read from the cache"},
+        {"usage.cache_write", "  written to the cache"},
+        {"usage.output", "Tokens out"},
     };
     g_autoptr(cJSON) status = session_status(chat->session);
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++)
-        chat_say(chat, "%10.0f %s", json_get_number(status, rows[i][0], 0), rows[i][1]);
+        chat_say(chat, "%-22s %12.0f", rows[i][1], json_get_number(status, rows[i][0], 0));
     if (json_get(status, "usage.cost"))
-        chat_say(chat, "%10.4f dollars", json_get_number(status, "usage.cost", 0));
+        chat_say(chat, "%-22s %12.4f", "Dollars", json_get_number(status, "usage.cost", 0));
     else
-        chat_say(chat, "This model's prices are not known; set model.price.input and model.price.output.");
+        chat_say(chat, "For the cost, set model.price.input and model.price.output.");
     if (json_get_bool(status, "usage.estimated"))
         chat_say(chat, "Some counts are estimates, because the service reported none.");
     return true;

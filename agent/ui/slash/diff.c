@@ -21,6 +21,6 @@ static bool run(struct chat *chat, const char *argument, GError **error)
 
 const struct slash slash_diff = {
     .arguments = "[FROM [TO]]",
-    .summary = "Show what the last turn changed; /diff start for the whole session",
+    .summary = "Show the last turn's changes; with start, the session's",
     .run = run,
 };

@@ -7,16 +7,14 @@ static bool run(struct chat *chat, G_GNUC_UNUSED const char *argument, GError **
     struct history *history = chat->session->history;
     if (!history_turns(history))
         return error_set(error, "There is nothing to fork until the first turn.");
-    g_autofree char *original = g_strdup(history_id(history));
     g_autofree char *path =
         history_flush(history, error) ? sessions_fork(history_path(history), 0, error) : NULL;
-    g_autoptr(cJSON) copy = path ? sessions_describe(path, error) : NULL;
-    return copy && chat_switch(chat, json_get_text(copy, "id"), error) &&
-           chat_say(chat, "This is the copy. Both share the files. To go back: /resume %s",
-                    original);
+    g_autofree char *id = path ? sessions_id(path) : NULL;
+    return id && chat_switch(chat, id, error) &&
+           chat_say(chat, "This is the copy. Both share the project's files.");
 }
 
 const struct slash slash_fork = {
-    .summary = "Go on in a copy of this session, and keep the original as it is",
+    .summary = "Go on in a copy of this session",
     .run = run,
 };

@@ -23,13 +23,14 @@ static bool run(struct chat *chat, const char *argument, GError **error)
         g_autofree char *description = session_describe_goal(chat->session);
         return chat_say(chat, "%s", description);
     }
-    g_autofree char *prompt = text_equal(argument, "resume") ? session_resume_goal(chat->session, error)
-                                                             : set_goal(chat->session, argument, error);
+    g_autofree char *prompt = text_equal(argument, "resume")
+                                  ? session_resume_goal(chat->session, error)
+                                  : set_goal(chat->session, argument, error);
     return prompt && chat_turn(chat, prompt, error);
 }
 
 const struct slash slash_goal = {
     .arguments = "[OBJECTIVE]",
-    .summary = "Work until the tests pass, or --verify CMD does; also resume, clear",
+    .summary = "Work until the tests, or --verify CMD, pass",
     .run = run,
 };

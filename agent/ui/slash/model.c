@@ -2,7 +2,8 @@
 
 static bool use(struct chat *chat, const char *name, GError **error)
 {
-    return session_use_model(chat->session, name, error) && chat_say(chat, "The model is %s.", name);
+    return session_use_model(chat->session, name, error) &&
+           chat_say(chat, "The model is %s.", name);
 }
 
 static bool run(struct chat *chat, const char *name, GError **error)

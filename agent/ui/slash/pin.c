@@ -15,6 +15,6 @@ static bool run(struct chat *chat, const char *text, GError **error)
 
 const struct slash slash_pin = {
     .arguments = "[TEXT]",
-    .summary = "Keep TEXT in every request, word for word; alone, list what is kept",
+    .summary = "Keep TEXT in every request, or list what is kept",
     .run = run,
 };

@@ -39,6 +39,6 @@ static bool run(struct chat *chat, const char *name, GError **error)
 
 const struct slash slash_rewind = {
     .arguments = "[NUMBER]",
-    .summary = "Go back to a checkpoint: the files, the conversation or both",
+    .summary = "Take the files or the conversation back to a checkpoint",
     .run = run,
 };

@@ -10,11 +10,14 @@ static bool run(struct chat *chat, const char *command, GError **error)
     if (off)
         return chat_say(chat, "No tests will be run in this session.");
     g_autofree char *digest = session_run_tests(chat->session, error);
-    return digest && chat_say(chat, "%s", digest);
+    if (!digest)
+        return false;
+    const char *details = strchr(digest, '\n'); /* the verdict has been shown as an event */
+    return !details || chat_say(chat, "%s", details + 1);
 }
 
 const struct slash slash_test = {
     .arguments = "[COMMAND]",
-    .summary = "Run the tests; COMMAND becomes the test command, and off ends testing",
+    .summary = "Run the tests; set their command, or turn them off",
     .run = run,
 };

@@ -8,6 +8,6 @@ static bool run(struct chat *chat, G_GNUC_UNUSED const char *argument, GError **
 }
 
 const struct slash slash_undo = {
-    .summary = "Take back the last turn: its changes to files, and its messages",
+    .summary = "Take back the last turn's changes and messages",
     .run = run,
 };

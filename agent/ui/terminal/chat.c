@@ -6,6 +6,7 @@
 #include "agent/ui/terminal/slash.h"
 #include "base/file.h"
 #include "base/wait.h"
+#include "tools/shell/shell.h"
 
 #include <unistd.h>
 
@@ -80,9 +81,9 @@ static bool carry_over(struct session *from, struct session *to, GError **error)
            session_use_model(to, model, error);
 }
 
-static void greet(struct chat *chat, const struct session *opened)
+static void greet(struct chat *chat)
 {
-    const char *folder = opened->workspace->directory, *home = g_get_home_dir();
+    const char *folder = chat->options->directory, *home = g_get_home_dir();
     bool at_home = strlen(home) > 1 && path_is_within(folder, home);
     g_autofree char *shown = text_for_terminal(folder + (at_home ? strlen(home) : 0));
     g_autofree char *line = g_strdup_printf(BOLD "Stamina" PLAIN DIM " " STAMINA_VERSION " · %s%s",
@@ -93,13 +94,26 @@ static void greet(struct chat *chat, const struct session *opened)
         chat->console->print(chat->console, rows->str);
 }
 
+static void take_leave(struct chat *chat)
+{
+    struct history *history = chat->session->history;
+    g_autofree char *jobs = shell_jobs(chat->session->shell);
+    g_autofree char *hint = g_strdup_printf(
+        "To go back: %s %s", chat->leaving ? "stamina --resume" : "/resume", history_id(history));
+    if (jobs)
+        chat_say(chat, "These jobs end with the session:\n%s", jobs);
+    if (chat->console->on_screen && history_turns(history))
+        say(chat, NULL, DIM, hint);
+}
+
 static bool open_session(struct chat *chat, GError **error)
 {
     g_autoptr(session) opened =
         session_open(chat->options, &chat->console->frontend, SESSION_WRITE, error);
     if (!opened || (chat->session && !carry_over(chat->session, opened, error)))
         return false;
-    greet(chat, opened);
+    if (chat->session)
+        take_leave(chat);
     g_autoptr(GError) absent = NULL;
     bool connected = !chat->console->on_screen || session_connect(opened, &absent);
     follow(chat, g_steal_pointer(&opened));
@@ -118,8 +132,10 @@ bool chat_switch(struct chat *chat, const char *id, GError **error)
 bool console_is_command(const char *message)
 {
     size_t word = strcspn(message, " \t\n");
-    /* A path, such as /etc/hosts or /README.md, starts a prompt. */
-    return *message == '!' || (*message == '/' && strcspn(message + 1, "/.*") + 1 >= word);
+    if (*message == '/') /* a path, such as /etc/hosts or /README.md, starts a prompt */
+        return strcspn(message + 1, "/.*") + 1 >= word;
+    bool is_image = g_str_has_prefix(message, "![") && strstr(message, "](");
+    return *message == '!' && !is_image;
 }
 
 static void handle(struct chat *chat, const char *message)
@@ -144,11 +160,8 @@ static void converse(struct chat *chat)
     }
     if (wait_interrupted())
         chat->outcome = OUTCOME_INTERRUPTED;
-    struct history *history = chat->session->history;
-    g_autofree char *hint =
-        g_strdup_printf("To go on later: stamina --resume %s", history_id(history));
-    if (chat->console->on_screen && history_turns(history))
-        say(chat, NULL, DIM, hint);
+    chat->leaving = true;
+    take_leave(chat);
 }
 
 int chat_run(struct options *options, const char *first)
@@ -156,6 +169,7 @@ int chat_run(struct options *options, const char *first)
     bool on_screen = screen_available() && !options->json;
     struct chat chat = {options, (on_screen ? console_terminal : console_lines)(options, first)};
     g_autoptr(GError) error = NULL;
+    greet(&chat);
     if (open_session(&chat, &error))
         converse(&chat);
     follow(&chat, NULL);

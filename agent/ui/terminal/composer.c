@@ -7,7 +7,7 @@
 #include "tools/walk.h"
 
 enum { MENU_HEIGHT = 8 };
-static const double LISTING_SECONDS = 0.25; /* the keyboard is deaf for this long at most */
+static const double LISTING_SECONDS = 0.1; /* the keyboard is deaf meanwhile */
 
 void composer_init(struct composer *composer, const char *directory)
 {
@@ -19,6 +19,7 @@ static void withdraw_offer(struct composer *composer)
 {
     composer->offer = OFFER_NOTHING;
     g_clear_pointer(&composer->own_menu, menu_free);
+    g_clear_pointer(&composer->listed, g_free);
 }
 
 void composer_clear(struct composer *composer)
@@ -35,25 +36,39 @@ static struct menu *offered(const struct composer *composer)
 }
 
 struct listing {
-    struct menu *menu;
+    struct composer *composer;
     gint64 deadline;
 };
 
 static enum walk_next list_file(const struct walk_entry *entry, void *data)
 {
-    struct listing *listing = data;
-    g_autofree char *path = g_strconcat(entry->path, entry->kind == WALK_FOLDER ? "/" : "", NULL);
+    const struct listing *listing = data;
+    g_autofree char *path = g_strconcat(listing->composer->listed, entry->path,
+                                        entry->kind == WALK_FOLDER ? "/" : "", NULL);
     if (entry->kind != WALK_UNREADABLE)
-        menu_add(listing->menu, path, "");
-    return g_get_monotonic_time() < listing->deadline ? WALK_ON : WALK_STOP;
+        menu_add(listing->composer->own_menu, path, "");
+    if (g_get_monotonic_time() < listing->deadline)
+        return WALK_ON;
+    return WALK_SKIP; /* out of time: the folders that are open are finished, and no more */
 }
 
-static void offer_files(struct composer *composer)
+/* Offers what is below the folder that `query` names, so that typing reaches any part of a tree too
+ * large to list, and folders that are ignored or outside the project. */
+static void offer_files(struct composer *composer, const char *query)
 {
-    composer->offer = OFFER_FILES;
-    composer->own_menu = menu_new(MATCH_PATHS);
-    struct listing listing = {composer->own_menu, wait_deadline(LISTING_SECONDS)};
-    walk_tree(composer->directory, 0, list_file, &listing, NULL);
+    const char *slash = strrchr(query, '/');
+    g_autofree char *folder = g_strndup(query, slash ? slash + 1 - query : 0);
+    g_autofree char *path = g_canonicalize_filename(folder, composer->directory);
+    bool exists = g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (!text_equal(composer->listed, exists ? folder : "")) {
+        withdraw_offer(composer);
+        composer->offer = OFFER_FILES;
+        composer->own_menu = menu_new(MATCH_PATHS);
+        composer->listed = g_strdup(exists ? folder : "");
+        struct listing listing = {composer, wait_deadline(LISTING_SECONDS)};
+        walk_tree(exists ? path : composer->directory, 0, list_file, &listing, NULL);
+    }
+    menu_filter(composer->own_menu, query);
 }
 
 static void offer_typed(struct composer *composer)
@@ -68,24 +83,22 @@ static void offer_typed(struct composer *composer)
     menu_filter(composer->own_menu, composer->editor.text->str);
 }
 
-/* Fits the offer to the word before the cursor. */
-static void update_offer(struct composer *composer)
+/* Fits the offer to the word before the cursor. Only Tab takes a word with no @ for a file. */
+static void update_offer(struct composer *composer, bool tab)
 {
     const struct editor *editor = &composer->editor;
     size_t start = editor_word_start(editor);
     g_autofree char *word = g_strndup(editor->text->str + start, editor->cursor - start);
     if (composer->offer == OFFER_TYPED) {
         menu_filter(composer->own_menu, editor->text->str);
-    } else if (*word == '@') {
-        if (composer->offer != OFFER_FILES)
-            offer_files(composer);
-        menu_filter(composer->own_menu, word + 1);
+    } else if (*word == '/' && text_equal(word, editor->text->str) && composer->commands) {
+        withdraw_offer(composer);
+        composer->offer = OFFER_COMMANDS;
+        menu_filter(composer->commands, word);
+    } else if (*word == '@' || (*word && (tab || composer->offer == OFFER_FILES))) {
+        offer_files(composer, word + (*word == '@'));
     } else {
         withdraw_offer(composer);
-        if (*word == '/' && text_equal(word, editor->text->str) && composer->commands) {
-            composer->offer = OFFER_COMMANDS;
-            menu_filter(composer->commands, word);
-        }
     }
 }
 
@@ -96,7 +109,8 @@ static bool accept_offer(struct composer *composer, bool enter)
     const char *chosen = menu_value(offered(composer));
     g_autofree char *value = text_for_terminal(chosen ? chosen : "");
     bool is_file = composer->offer == OFFER_FILES, is_typed = composer->offer == OFFER_TYPED;
-    size_t start = editor_word_start(editor) + is_file;
+    size_t start = editor_word_start(editor);
+    start += editor->text->str[start] == '@';
     withdraw_offer(composer);
     if (is_typed && *value)
         editor_set(editor, value);
@@ -105,7 +119,7 @@ static bool accept_offer(struct composer *composer, bool enter)
     editor_replace(editor, start, editor->cursor, value);
     if (!g_str_has_suffix(value, "/"))
         editor_press(editor, "text", " ");
-    update_offer(composer);
+    update_offer(composer, is_file);
     return is_file || !enter;
 }
 
@@ -164,7 +178,7 @@ bool composer_press(struct composer *composer, const char *key, const char *text
         return true;
     if (editor_press(&composer->editor, key, g_strv_contains(newline_keys, key) ? "\n" : text) ||
         text_equal(key, "tab"))
-        update_offer(composer);
+        update_offer(composer, text_equal(key, "tab"));
     else if (text_equal(key, "up") || text_equal(key, "down"))
         recall(composer, *key == 'u' ? 1 : -1);
     else if (text_equal(key, "enter"))

@@ -15,6 +15,7 @@ struct composer {
     enum { OFFER_NOTHING, OFFER_COMMANDS, OFFER_FILES, OFFER_TYPED } offer;
     struct menu *commands; /* borrowed; may be NULL */
     struct menu *own_menu; /* of files or earlier messages, while they are offered */
+    char *listed;          /* the folder of those files, as typed */
 };
 
 void composer_init(struct composer *composer, const char *directory);

@@ -38,30 +38,58 @@ void dialog_press(struct dialog *dialog, const char *key, const char *text)
     dialog->closed = dialog->answer || text_equal(key, "escape") || text_equal(key, "C-c");
 }
 
+/* What is approved must be what is seen, so whatever a terminal would hide gets a visible form. */
+static char *reveal(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_new(NULL);
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+        bool is_layout = c == '\n' || c == '\t' || (c == '\r' && at[1] == '\n');
+        if (!is_layout && (g_unichar_iscntrl(c) || g_unichar_type(c) == G_UNICODE_FORMAT))
+            g_string_append_printf(out, "<U+%04X>", c);
+        else
+            g_string_append_unichar(out, c);
+    }
+    return g_string_free(out, false);
+}
+
 static void draw_body(GString *out, const struct question *question, int width)
 {
     if (text_is_blank(question->body))
         return;
+    g_autofree char *body = reveal(question->body);
     if (text_equal(question->language, "diff")) {
-        diff_render(out, question->body, NULL, width);
+        diff_render(out, body, NULL, width);
     } else {
         g_autofree char *styled =
-            code_highlight(question->language ? question->language : "", question->body);
+            code_highlight(question->language ? question->language : "", body);
         styled_wrap(out, styled, "    ", "    ", width);
     }
     g_string_append_c(out, '\n');
 }
 
+static void draw_choice(GString *out, const char *choice, bool selected, int width)
+{
+    g_autofree char *sign =
+        g_strdup_printf("%s%c  ", selected ? CYAN BOLD "› " : DIM "  ", g_ascii_tolower(*choice));
+    g_autofree char *shown = reveal(choice);
+    *shown = g_ascii_toupper(*shown);
+    g_autofree char *styled = g_strconcat(selected ? CYAN BOLD : "", shown, NULL);
+    styled_wrap(out, styled, sign, "     ", width);
+}
+
 static void draw_answers(struct dialog *dialog, GString *out, int width, int height)
 {
     const char *const *choices = dialog->question->choices;
-    if (!choices)
+    for (const char *const *choice = choices; choice && *choice; choice++)
+        draw_choice(out, *choice, text_equal(*choice, menu_value(dialog->menu)), width);
+    if (!choices) {
         editor_draw(&dialog->filter, out, DIM "  filter: ", width, 1);
-    menu_draw(dialog->menu, out, width, CLAMP(height - 6, 3, LIST_HEIGHT));
-    g_string_append(out, DIM "  ");
-    for (; choices && *choices; choices++)
-        g_string_append_printf(out, "%c%s", g_ascii_tolower(**choices), choices[1] ? "/" : " or ");
-    g_string_append(out, "↑↓ enter to choose · esc to stop\n");
+        menu_draw(dialog->menu, out, width, CLAMP(height - 6, 3, LIST_HEIGHT));
+    }
+    g_string_append_printf(out, DIM "  %s↑↓ and enter to choose · esc to stop\n",
+                           choices ? "a letter, or " : "");
 }
 
 void dialog_draw(struct dialog *dialog, GString *frame, GString *scrollback, int width, int height)

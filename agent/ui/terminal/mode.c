@@ -4,7 +4,7 @@
 #include "base/text.h"
 
 static const char *const modes[][2] = {
-    {"ask", "Ask before a change or a command"},
+    {"ask", "Edit the project, but ask before a command"},
     {"auto", "Go ahead, within the policy and the containment"},
     {"read-only", "Look, but change nothing"},
 };

@@ -53,6 +53,20 @@ static void keep_rows(GString *rows, int count)
     g_string_append_printf(rows, DIM "  … %d more lines · ctrl-o shows them\n", extra);
 }
 
+void result_draw_head(GString *out, const char *text, int width)
+{
+    g_autoptr(GString) rows = g_string_new(NULL);
+    draw_text(rows, text, DIM, width);
+    keep_rows(rows, FAILURE_ROWS);
+    g_string_append(out, rows->str);
+}
+
+void result_append_time(GString *remark, gint64 milliseconds)
+{
+    if (milliseconds >= SLOW_MILLISECONDS)
+        status_append_duration(g_string_append(remark, " · "), milliseconds / 1000);
+}
+
 static void draw_change(GString *body, GString *remark, const cJSON *result, int width)
 {
     struct diff_size size = diff_render(body, json_get_text(result, "details.diff"),
@@ -79,16 +93,17 @@ void result_draw(GString *out, const cJSON *call, const cJSON *result, bool whol
         g_string_printf(remark, " · %d lines", lines);
     if (changed)
         draw_change(body, remark, result, width);
-    else if (status > 0 && !whole)
+    else if (whole)
+        draw_text(body, text, "", width);
+    else if (status > 0)
         result_draw_tail(body, text, FAILURE_ROWS, width);
-    else if (failed || whole)
-        draw_text(body, text, whole ? "" : DIM, width);
-    if (!whole)
-        keep_rows(body, changed ? DIFF_ROWS : FAILURE_ROWS);
+    else if (failed)
+        result_draw_head(body, text, width);
+    if (changed && !whole)
+        keep_rows(body, DIFF_ROWS);
 
-    gint64 taken = json_get_int(result, "time", 0) - json_get_int(call, "time", G_MAXINT64);
-    if (taken >= SLOW_MILLISECONDS)
-        status_append_duration(g_string_append(remark, " · "), taken / 1000);
+    result_append_time(remark,
+                       json_get_int(result, "time", 0) - json_get_int(call, "time", G_MAXINT64));
     result_draw_call(out, call, failed ? RED "✗" : GREEN "●", remark->str, width);
     g_string_append(out, body->str);
 }

@@ -14,7 +14,8 @@ static const struct entry {
 
 /* What the fingers of other agents' users will type. */
 static const char *const aliases[][2] = {
-    {"clear", "new"}, {"quit", "exit"}, {"sessions", "resume"}, {"usage", "cost"}, {"?", "help"},
+    {"clear", "new"}, {"quit", "exit"},       {"sessions", "resume"},    {"usage", "cost"},
+    {"?", "help"},    {"rollback", "rewind"}, {"checkpoints", "rewind"}, {"permissions", "mode"},
 };
 
 static const struct slash *find(const char *name)

@@ -43,7 +43,8 @@ static void describe(GString **parts, const cJSON *status, const char *mode)
     g_autofree char *model = text_one_line(json_get_text(status, "model"), 40);
     g_string_assign(parts[MODEL], *model ? model : "no model");
     if (mode)
-        g_string_printf(parts[MODE], "%s%s" PLAIN DIM, text_equal(mode, "ask") ? "" : PLAIN YELLOW, mode);
+        g_string_printf(parts[MODE], "%s%s" PLAIN DIM, text_equal(mode, "ask") ? "" : PLAIN YELLOW,
+                        mode);
     double window = json_get_number(status, "window", 0);
     if (window > 0) {
         double percent = 100 * json_get_number(status, "context", 0) / window;

@@ -16,12 +16,12 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { /* microseconds */
-       FRAME_TIME = 30000,
-       TICK_TIME = 100000,
-       TYPING_PAUSE =
-           800000,          /* a question waits for one, lest a key meant for a message answer it */
-       AWAY_TIME = 5000000, /* with no key for this long, the end of a turn rings the bell */
+/* In microseconds. */
+enum {
+    FRAME_TIME = 30000,
+    TICK_TIME = 100000,
+    TYPING_PAUSE = 1000000,
+    AWAY_TIME = 5000000, /* with no key for this long, the end of a turn rings the bell */
 };
 
 struct terminal {
@@ -37,8 +37,15 @@ struct terminal {
 
     bool reading; /* or else the agent has the turn */
     bool leaving, exit_armed, to_edit;
-    gint64 work_start, drawn, last_input, typing_until;
+    gint64 work_start, drawn, last_input;
+    gint64 writing_until; /* keys go to the message until then, even if a question is open */
 };
+
+/* Lest a key meant for a message answer a question. */
+static bool dialog_has_keys(const struct terminal *self)
+{
+    return self->dialog && !self->dialog->closed && g_get_monotonic_time() >= self->writing_until;
+}
 
 static void draw_queue(struct terminal *self, GString *frame)
 {
@@ -50,14 +57,21 @@ static void draw_queue(struct terminal *self, GString *frame)
     }
 }
 
+static const char *warning(const struct terminal *self)
+{
+    if (self->dialog && !self->dialog->closed)
+        return YELLOW "  A question opens when you pause.";
+    return self->exit_armed ? YELLOW "  Press ctrl-c again to leave." : NULL;
+}
+
 static void draw_composer(struct terminal *self, GString *frame, int width)
 {
-    const struct session *session = self->session;
-    g_autofree char *status = session ? status_line(self->status, mode_of(session), width) : g_strdup("");
-    composer_draw(
-        &self->composer, frame,
-        self->reading ? "Ask for anything · / commands · @ files · ! shell" : "Type to steer",
-        self->exit_armed ? YELLOW "  Press ctrl-c again to leave." : status, width, screen_rows());
+    g_autofree char *status =
+        self->session ? status_line(self->status, mode_of(self->session), width) : g_strdup("");
+    composer_draw(&self->composer, frame,
+                  self->reading ? "Ask for anything · / commands · @ files · ! shell"
+                                : "Type to steer",
+                  warning(self) ? warning(self) : status, width, screen_rows());
 }
 
 static void flush_transcript(struct terminal *self)
@@ -72,11 +86,12 @@ static void draw(struct terminal *self)
     g_autoptr(GString) frame = g_string_new(NULL);
     self->drawn = g_get_monotonic_time();
     if (!self->reading && !self->dialog) {
-        transcript_draw_work(&self->transcript, frame, (self->drawn - self->work_start) / 1000);
+        transcript_draw_work(&self->transcript, frame, (self->drawn - self->work_start) / 1000,
+                             wait_interrupted());
         draw_queue(self, frame);
     }
     g_string_append_c(frame, '\n');
-    if (self->dialog)
+    if (dialog_has_keys(self))
         dialog_draw(self->dialog, frame, self->transcript.out, width, screen_rows() - 1);
     else
         draw_composer(self, frame, width);
@@ -96,8 +111,8 @@ static void on_tick(void *data);
 /* Draws, and sets the ticker for the next thing that time alone will change. */
 static void refresh(struct terminal *self)
 {
+    gint64 delay = self->reading || dialog_has_keys(self) ? G_TIME_SPAN_DAY : TICK_TIME;
     draw(self);
-    gint64 delay = self->reading || self->dialog ? G_TIME_SPAN_DAY : TICK_TIME;
     delay = CLAMP(keys_deadline(self) - g_get_monotonic_time(), 1000, delay);
     wait_set_ticker((double)delay / G_USEC_PER_SEC, on_tick, self);
 }
@@ -115,6 +130,12 @@ static void suspend(void)
     screen_close();
     kill(0, SIGTSTP); /* the whole job, as the terminal itself would have done */
     screen_open();
+}
+
+static void hold_questions(struct terminal *self)
+{
+    self->writing_until =
+        self->composer.editor.text->len ? g_get_monotonic_time() + TYPING_PAUSE : 0;
 }
 
 static void press_while_reading(struct terminal *self, const char *key, bool exit_armed)
@@ -135,7 +156,7 @@ static void press_in_composer(struct terminal *self, const char *key, const char
     else if (!idle && text_equal(key, "C-c"))
         wait_interrupt();
     else if (composer_press(&self->composer, key, text, &message))
-        self->typing_until = message ? 0 : self->last_input + TYPING_PAUSE;
+        hold_questions(self);
     else if (idle)
         press_while_reading(self, key, exit_armed);
     else if (text_equal(key, "escape"))
@@ -153,7 +174,7 @@ static void on_key(const char *key, const char *text, void *data)
         screen_clear();
     else if (text_equal(key, "C-o"))
         transcript_expand(&self->transcript);
-    else if (self->dialog && !self->dialog->closed)
+    else if (dialog_has_keys(self))
         dialog_press(self->dialog, key, text);
     else if (text_equal(key, "S-tab") && self->session)
         mode_cycle(self->session);
@@ -225,9 +246,7 @@ static int ask(struct frontend *frontend, const struct question *question)
 {
     struct terminal *self = (struct terminal *)frontend;
     ring(self);
-    while (g_get_monotonic_time() < self->typing_until)
-        if (wait_for(NULL, 0, self->typing_until) == WAIT_INTERRUPTED)
-            return NO_ANSWER;
+    hold_questions(self);
     g_autoptr(menu) choices = menu_new(MATCH_IN_ORDER);
     for (const char *const *choice = question->choices; *choice; choice++)
         menu_add(choices, *choice, "");

@@ -8,7 +8,7 @@
 #include "feedback/hook.h"
 
 enum { PROGRESS_BYTES = 4096, PROGRESS_ROWS = 5, REASONING_ROWS = 3, ECHO_ROWS = 16 };
-enum { REPLAYED_TURNS = 3, REPLAYED_EVENTS = 300 };
+enum { REPLAYED_TURNS = 3, REPLAYED_EVENTS = 300, SUMMARY_LIMIT = 300 };
 
 void transcript_init(struct transcript *self)
 {
@@ -143,7 +143,8 @@ static cJSON *refused_call(const struct transcript *self, const cJSON *result)
     json_foreach (call, self->planned)
         if (json_is(call, "id", json_get_text(result, "id")))
             summary = json_first(json_get(call, "arguments"));
-    return json_object("tool", json_copy(json_get(result, "tool")), "summary", json_copy(summary), NULL);
+    return json_object("tool", json_copy(json_get(result, "tool")), "summary", json_copy(summary),
+                       NULL);
 }
 
 static void on_result(struct transcript *self, const cJSON *event)
@@ -159,7 +160,7 @@ static void on_result(struct transcript *self, const cJSON *event)
 
 static void on_activity(struct transcript *self, const cJSON *event)
 {
-    self->activity = text_one_line(json_get_text(event, "text"), 200);
+    self->activity = text_one_line(json_get_text(event, "text"), SUMMARY_LIMIT);
 }
 
 static void on_notice(struct transcript *self, const cJSON *event)
@@ -171,10 +172,48 @@ static void on_notice(struct transcript *self, const cJSON *event)
 
 static void on_tests(struct transcript *self, const cJSON *event)
 {
+    self->tests_red = !json_get_bool(event, "passed");
+    g_autofree char *summary = text_one_line(json_get_text(event, "summary"), SUMMARY_LIMIT);
+    g_autoptr(GString) line = g_string_new(NULL), rows = g_string_new(NULL);
+    g_string_printf(line, BOLD "tests " PLAIN "%s%s" PLAIN DIM "%s", self->tests_red ? RED : GREEN,
+                    summary, json_get_bool(event, "baseline") ? " · baseline" : "");
+    result_append_time(line, (gint64)(json_get_number(event, "seconds", 0) * 1000));
+    styled_wrap(rows, line->str, self->tests_red ? RED "✗ " : GREEN "✓ ", "  ", self->width);
+    transcript_add(self, BLOCK_STEP, rows->str);
+}
+
+/* The model's digest, without the verdict that opens it and the advice that follows it. */
+static void add_failures(struct transcript *self, const char *note)
+{
+    const char *start = strchrnul(note, '\n'), *end = strstr(start, "\n\n");
+    g_autofree char *failures =
+        g_strstrip(g_strndup(start, end ? (size_t)(end - start) : strlen(start)));
+    g_autoptr(GString) rows = g_string_new(NULL);
+    result_draw_head(rows, failures, self->width);
+    transcript_add(self, BLOCK_STEP, rows->str);
+    cJSON_Delete(self->last_call);
+    cJSON_Delete(self->last_result);
+    self->last_call = json_object("tool", json_string("tests"), NULL);
+    self->last_result = json_object("text", json_string(note), "failed", json_bool(true), NULL);
+}
+
+static void on_note(struct transcript *self, const cJSON *event)
+{
+    const char *source = json_get_text(event, "source");
     g_autofree char *line = event_line(event);
-    bool passed = json_get_bool(event, "passed");
-    g_string_truncate(self->progress, 0);
-    add_line(self, passed ? GREEN "✓ " : RED "✗ ", passed ? GREEN : RED, line);
+    if (text_equal(source, "tests") && self->tests_red)
+        add_failures(self, json_get_text(event, "text"));
+    else if (!text_is_among(source, "tests|shell|pins|checkpoints")) /* the user has seen these */
+        add_line(self, DIM "· ", DIM, line);
+}
+
+static void on_checkpoint(struct transcript *self, const cJSON *event)
+{
+    int files = json_get_int(event, "files", 0);
+    g_autofree char *line =
+        g_strdup_printf("checkpoint %d · %d file%s", (int)json_get_int(event, "id", 0), files,
+                        files == 1 ? "" : "s");
+    add_line(self, DIM "◇ ", DIM, line);
 }
 
 static void on_end(struct transcript *self, const cJSON *event)
@@ -189,7 +228,7 @@ static void on_end(struct transcript *self, const cJSON *event)
         add_line(self, status ? RED "■ " : GREEN "✓ ", status ? RED : GREEN, message);
 }
 
-/* An event with no `render` is told in event_line's words. */
+/* An event with a `sign` is told in event_line's words. */
 static const struct kind {
     const char *type;
     void (*render)(struct transcript *self, const cJSON *event);
@@ -205,10 +244,12 @@ static const struct kind {
     {"activity", on_activity},
     {"notice", on_notice},
     {"tests", on_tests},
+    {"note", on_note},
+    {"checkpoint", on_checkpoint},
     {"end", on_end},
     {"retry", NULL, YELLOW "↻ ", YELLOW},
     {"compaction", NULL, MAGENTA "◆ ", MAGENTA},
-    {"checkpoint", NULL, DIM "◇ ", DIM},
+    {"rewind"}, /* whoever rewinds says so */
     {NULL, NULL, DIM "· ", DIM},
 };
 
@@ -221,7 +262,7 @@ void transcript_render(struct transcript *self, const cJSON *event)
         g_clear_pointer(&self->activity, g_free);
     if (kind->render) {
         kind->render(self, event);
-    } else {
+    } else if (kind->sign) {
         g_autofree char *line = event_line(event);
         add_line(self, kind->sign, kind->style, line);
     }
@@ -276,14 +317,15 @@ static void draw_reasoning(const struct transcript *self, GString *frame)
     g_string_append(frame, styled_last_lines(rows->str, REASONING_ROWS));
 }
 
-void transcript_draw_work(const struct transcript *self, GString *frame, gint64 milliseconds)
+void transcript_draw_work(const struct transcript *self, GString *frame, gint64 milliseconds,
+                          bool stopping)
 {
     static const char *const spinner[] = {CYAN "⠋", CYAN "⠙", CYAN "⠹", CYAN "⠸", CYAN "⠼",
                                           CYAN "⠴", CYAN "⠦", CYAN "⠧", CYAN "⠇", CYAN "⠏"};
     const char *sign = spinner[milliseconds / 100 % G_N_ELEMENTS(spinner)];
     g_autoptr(GString) remark = g_string_new(" · "), preview = g_string_new(NULL);
     status_append_duration(remark, milliseconds / 1000);
-    g_string_append(remark, " · esc to interrupt");
+    g_string_append(remark, stopping ? " · stopping" : " · esc to interrupt");
 
     markdown_preview(&self->markdown, preview, self->width);
     if (preview->len)

@@ -19,6 +19,7 @@ struct transcript {
     GString *progress; /* the end of its output, or of the model's reasoning */
     cJSON *planned;    /* the calls of the last reply */
     cJSON *last_call, *last_result;
+    bool tests_red;
 };
 
 void transcript_init(struct transcript *self);
@@ -37,4 +38,5 @@ void transcript_add(struct transcript *self, enum block block, const char *lines
 void transcript_expand(struct transcript *self);
 
 /* Appends the unfinished reply, and a line about work that began `milliseconds` ago. */
-void transcript_draw_work(const struct transcript *self, GString *frame, gint64 milliseconds);
+void transcript_draw_work(const struct transcript *self, GString *frame, gint64 milliseconds,
+                          bool stopping);
