@@ -38,6 +38,32 @@ static void rename_tool(struct exchange *exchange, const char *name)
                                    : g_ascii_strup(json_get_text(function, "name"), -1)));
 }
 
+/* Runs a command as another harness would have it called. */
+static void use_other_tool(struct exchange *exchange, const char *name)
+{
+    fault_run(exchange, "ls");
+    rename_tool(exchange, name);
+}
+
+static void use_other_parameters(struct exchange *exchange, const char *arguments)
+{
+    fault_run(exchange, "ls");
+    replace_arguments(exchange, arguments);
+}
+
+static void quote_numbers(struct exchange *exchange, const char *command)
+{
+    exchange_start_over(exchange);
+    exchange_call(exchange, &(struct step){STEP_SHELL, .text = command, .timeout = 30}, NULL);
+    cJSON *function = fault_only_call(exchange);
+    g_autoptr(cJSON) arguments = json_parse(json_get_text(function, "arguments"), -1, NULL);
+    g_autoptr(cJSON) quoted = json_object(NULL);
+    json_foreach (value, arguments)
+        json_set(quoted, value->string,
+                 cJSON_IsNumber(value) ? json_string_take(json_print(value)) : json_copy(value));
+    json_set(function, "arguments", json_string_take(json_print(quoted)));
+}
+
 const struct fault call_faults[] = {
     {"call-trailing-comma", STAGE_MESSAGE, rewrite_arguments, "%s,}", NEEDS_CALL},
     {"call-extra-argument", STAGE_MESSAGE, rewrite_arguments, "%s,\"mood\":\"calm\"}", NEEDS_CALL},
@@ -47,5 +73,8 @@ const struct fault call_faults[] = {
     {"call-lone-surrogate", STAGE_MESSAGE, leave_unescaped, "\\ud83d", NEEDS_CALL},
     {"call-wrong-case", STAGE_MESSAGE, rename_tool, NULL, NEEDS_CALL},
     {"call-unknown-tool", STAGE_MESSAGE, rename_tool, "consult_colleague", NEEDS_CALL},
+    {"call-tool-alias", STAGE_MESSAGE, use_other_tool, "execute_command", NEEDS_CALL},
+    {"call-parameter-alias", STAGE_MESSAGE, use_other_parameters, "{\"cmd\":\"ls\"}", NEEDS_CALL},
+    {"call-quoted-number", STAGE_MESSAGE, quote_numbers, "ls", NEEDS_CALL},
     {0},
 };

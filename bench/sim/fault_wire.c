@@ -147,6 +147,8 @@ const struct fault wire_faults[] = {
     {"wire-slow-start", STAGE_RESPONSE, start_slowly},
     {"wire-rate-limit", STAGE_RESPONSE, limit_rate, "Rate limit reached. Try again in 1s."},
     {"wire-server-error", STAGE_RESPONSE, fail, "The server had an error."},
+    {"wire-token-rate", STAGE_RESPONSE, limit_rate, "Too many tokens, please wait."},
+    {"wire-false-overflow", STAGE_RESPONSE, fail, "Context size has been exceeded."},
     {"wire-lasting-error", STAGE_RESPONSE, fail, "The server had an error.", NEEDS_NAMING,
      G_MAXINT},
     {"wire-quota", STAGE_RESPONSE, spend_quota, "You exceeded your monthly quota.", NEEDS_NAMING,
