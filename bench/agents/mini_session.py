@@ -7,10 +7,16 @@ dropped, and the user's earlier requests only once no step is left to drop.
 """
 
 # mypy: disable-error-code="import-not-found, misc"
+# ruff: noqa: E402
+import gc
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
+
+# Collecting garbage while its libraries load, and again at exit, would be half the cost of a turn.
+gc.disable()
 
 from minisweagent.agents.default import DefaultAgent
 from minisweagent.config import get_config_from_spec
@@ -79,8 +85,12 @@ class SessionAgent(DefaultAgent):
 
 
 config = get_config_from_spec("mini.yaml")
-SessionAgent(
+agent = SessionAgent(
     get_model(f"openai/{MODEL}", config["model"]),
     get_environment(config["environment"], default_type="local"),
     **config["agent"] | {"cost_limit": 0, "output_path": TRAJECTORY},
-).run(sys.stdin.read())
+)
+gc.freeze()
+gc.enable()
+agent.run(sys.stdin.read())
+os._exit(0)

@@ -51,15 +51,16 @@ static bool leave_network(GError **error)
 
 static struct places places_in(const char *folder)
 {
-    return (struct places){g_build_filename(folder, "workspace", NULL),
-                           g_build_filename(folder, "home", NULL),
-                           g_build_filename(folder, SANDBOX_TOOLS, NULL)};
+    return (struct places){
+        g_build_filename(folder, "workspace", NULL), g_build_filename(folder, "home", NULL),
+        g_build_filename(folder, "tmp", NULL), g_build_filename(folder, SANDBOX_TOOLS, NULL)};
 }
 
 static void places_clear(struct places *places)
 {
     g_free(places->workspace);
     g_free(places->home);
+    g_free(places->temporary);
     g_free(places->tools);
 }
 
@@ -68,6 +69,7 @@ void sandbox_erase(const char *folder)
     struct places places = places_in(folder);
     file_remove_tree(places.workspace);
     file_remove_tree(places.home);
+    file_remove_tree(places.temporary);
     file_remove_tree(places.tools);
     places_clear(&places);
 }
@@ -105,6 +107,7 @@ struct sandbox *sandbox_new(const char *folder, const char *results, const cJSON
 
     if (g_mkdir_with_parents(box->outside.workspace, 0755) != 0 ||
         g_mkdir_with_parents(box->outside.home, 0755) != 0 ||
+        g_mkdir_with_parents(box->outside.temporary, 0755) != 0 ||
         g_mkdir_with_parents(box->outside.tools, 0755) != 0) {
         error_set_errno(error, "cannot make the folders of %s", folder);
         return NULL;
@@ -137,6 +140,7 @@ char **sandbox_environment(const struct sandbox *box)
 
     char **environment = g_environ_setenv(NULL, "PATH", path->str, true);
     environment = g_environ_setenv(environment, "HOME", box->inside.home, true);
+    environment = g_environ_setenv(environment, "TMPDIR", box->inside.temporary, true);
     environment = g_environ_setenv(environment, "LANG", "C.UTF-8", true);
     return g_environ_setenv(environment, "TERM", "dumb", true);
 }
@@ -144,7 +148,8 @@ char **sandbox_environment(const struct sandbox *box)
 static void add_view(GStrvBuilder *command, const struct sandbox *box)
 {
     g_autofree char *self = process_self();
-    g_strv_builder_add_many(command, "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", NULL);
+    g_strv_builder_add_many(command, "--proc", "/proc", "--dev", "/dev", "--bind",
+                            box->outside.temporary, box->inside.temporary, NULL);
     for (guint i = 0; i < box->visible->len; i++)
         g_strv_builder_add_many(command, "--ro-bind", box->visible->pdata[i],
                                 box->visible->pdata[i], NULL);

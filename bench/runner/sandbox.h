@@ -2,16 +2,17 @@
  *
  * The process that drives a run moves into a network namespace of its own, where only the relay
  * answers. Each program that it starts gets, from bubblewrap, a process namespace and a view of
- * the system's folders (read-only), the run's workspace, home and tools, and nothing else. */
+ * the system's folders (read-only), the run's own folders, and nothing else. */
 #pragma once
 
 #include "base/json.h"
 
 #define SANDBOX_TOOLS "tools" /* first on PATH */
 
-/* A run's three folders: as we see them, and as its programs do. */
+/* A run's folders: as we see them, and as its programs do. Its /tmp lasts as a real one does,
+ * because runtimes keep their compiled code there. */
 struct places {
-    char *workspace, *home, *tools;
+    char *workspace, *home, *temporary, *tools;
 };
 
 typedef struct sandbox {
@@ -28,7 +29,7 @@ struct sandbox *sandbox_new(const char *folder, const char *results, const cJSON
 void sandbox_free(struct sandbox *box);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sandbox, sandbox_free)
 
-/* Removes the three folders of the run in `folder`. */
+/* Removes the folders of the run in `folder`. */
 void sandbox_erase(const char *folder);
 
 /* Shows a file or a folder, read-only, at its own path. */
