@@ -144,7 +144,7 @@ double keys_patience(const struct keys *keys)
 {
     if (!keys->pending->len)
         return 0;
-    return text_equal(keys->pending->str, "\033") ? 0.02 : is_pasting(keys) ? 3 : 0.5;
+    return text_equal(keys->pending->str, "\033") ? 0.01 : is_pasting(keys) ? 3 : 0.5;
 }
 
 void keys_flush(struct keys *keys)

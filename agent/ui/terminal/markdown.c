@@ -10,6 +10,9 @@
 
 enum { WIDEST_PROSE = 120, PREVIEW_LINES = 100, PREVIEW_BYTES = 16384 };
 
+/* Long code is coloured in parts, cut at a blank line if one comes, so that no key waits on it. */
+enum { CODE_PART_BYTES = 3000 };
+
 void markdown_init(struct markdown *markdown)
 {
     *markdown = (struct markdown){g_string_new(NULL), g_string_new(NULL)};
@@ -83,7 +86,7 @@ static void separate(struct markdown *markdown, GString *out)
     markdown->blank_due = false;
 }
 
-static void close_block(struct markdown *markdown, GString *out, int width)
+static void flush_block(struct markdown *markdown, GString *out, int width)
 {
     const char *source = markdown->block->str;
     if (*source)
@@ -96,6 +99,11 @@ static void close_block(struct markdown *markdown, GString *out, int width)
             append_prose(out, *line, width);
     }
     g_string_truncate(markdown->block, 0);
+}
+
+static void close_block(struct markdown *markdown, GString *out, int width)
+{
+    flush_block(markdown, out, width);
     g_clear_pointer(&markdown->fence, g_free);
 }
 
@@ -121,6 +129,8 @@ static void end_line(struct markdown *markdown, GString *out, int width)
     const char *text = line + strspn(line, " \t");
     if (markdown->fence ? !closes(markdown->fence, line) : *text == '|') {
         g_string_append_printf(markdown->block, "%s\n", line);
+        if (markdown->fence && markdown->block->len > (*text ? 2 : 1) * (size_t)CODE_PART_BYTES)
+            flush_block(markdown, out, width);
         return;
     }
     bool was_code = markdown->fence;
