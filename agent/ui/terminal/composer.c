@@ -211,8 +211,11 @@ void composer_draw(struct composer *composer, GString *out, const char *hint, co
         editor_draw(&composer->editor, out, sign, width, MAX(height / 2, 1));
     else
         g_string_append_printf(out, "%s" PLAIN CURSOR DIM "%s\n", sign, hint);
-    if (composer->offer && menu_value(offered(composer)))
-        menu_draw(offered(composer), out, width, CLAMP(height / 2 - 2, 1, MENU_HEIGHT));
+    g_string_append(out, DIM); /* below the cursor, where a terminal may fold it or not */
+    for (int i = 0; i < width; i++)
+        g_string_append(out, "─");
+    g_string_append_c(out, '\n');
+    if (composer->offer && menu_value(offered(composer))) menu_draw(offered(composer), out, width, CLAMP(height / 2 - 3, 1, MENU_HEIGHT));
     else
         g_string_append_printf(out, "%s\n", searching ? DIM "  Nothing matches." : footer);
 }
