@@ -2,13 +2,13 @@
 
 import http.client
 import json
-import os
 import subprocess
 import tempfile
-import unittest
 from pathlib import Path
+from urllib.parse import urlsplit
 
-BENCH = str(Path(os.environ["STAMINA_BUILD"]) / "stamina-bench")
+TURNS = 30
+PROMPTS = {}  # by scenario, shared among the tests
 
 
 def tool(name, **properties):
@@ -47,8 +47,8 @@ TOOLS = {
 }
 
 
-def bench(*words):
-    return subprocess.run([BENCH, *map(str, words)], capture_output=True, text=True)
+def bench(world, *words, status=0):
+    return world.stamina(*words, status=status, program="stamina-bench")
 
 
 def user(text):
@@ -129,41 +129,43 @@ class Client:
         assert any(not self.step(**body) for _ in range(100)), "the turn never ended"
 
 
-class SimCase(unittest.TestCase):
-    seed, turns, flags = 3, 30, ()
+class Sim:
+    """One scenario, its solutions, and simulated models that play it."""
 
-    @classmethod
-    def setUpClass(cls):
-        folder = tempfile.TemporaryDirectory()
-        cls.addClassCleanup(folder.cleanup)
-        cls.root = Path(folder.name).resolve()
-        cls.choice = ("--seed", str(cls.seed), *cls.flags)
-        bench("generate", *cls.choice, "--turns", cls.turns, "--out", cls.root / "scenario")
+    def __init__(self, world, *flags):
+        self.world, self.choice = world, ("--seed", 3, *flags)
 
     def prompt(self, turn):
-        return (self.root / f"scenario/turn-{turn:03}/prompt.md").read_text()
+        if self.choice not in PROMPTS:
+            folder = self.world.top / "scenario"
+            bench(self.world, "generate", *self.choice, "--turns", TURNS, "--out", folder)
+            PROMPTS[self.choice] = [path.read_text() for path in sorted(folder.glob("*/prompt.md"))]
+        return PROMPTS[self.choice][turn]
 
     def sentences(self, turn):
         return [line for line in self.prompt(turn).splitlines() if line.startswith("[")]
 
     def solve(self, turn):
-        folder = Path(tempfile.mkdtemp(dir=self.root))
+        folder = Path(tempfile.mkdtemp(dir=self.world.top))
         if turn >= 0:
-            bench("solve", *self.choice, "--turn", turn, "--out", folder).check_returncode()
+            bench(self.world, "solve", *self.choice, "--turn", turn, "--out", folder)
         return folder
 
     def assert_solved(self, client, turn):
-        self.assertEqual(files_in(client.workspace), files_in(self.solve(turn)))
+        assert files_in(client.workspace) == files_in(self.solve(turn))
+
+    def serve(self, **settings):
+        """Returns the base URL."""
+        words = [f"--set={key}={value}" for key, value in settings.items()]
+        self.server = self.world.start(
+            "sim", *self.choice, "--turns", TURNS, *words, program="stamina-bench"
+        )
+        return self.server.stdout.readline().decode().strip()
+
+    def stop(self):
+        """Ends the latest server in good order, so that a sanitizer can report its leaks."""
+        self.server.terminate()
+        self.world.finish(self.server)
 
     def client(self, tools="snake", solved=-1, **settings):
-        command = [BENCH, "sim", *self.choice, "--turns", str(self.turns)]
-        command += [f"--set={key}={value}" for key, value in settings.items()]
-        server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        self.addCleanup(self.stop, server)
-        port = int(server.stdout.readline().split(b":")[2].split(b"/")[0])
-        return Client(port, self.solve(solved), tools)
-
-    def stop(self, server):
-        server.terminate()
-        errors = server.communicate()[1]
-        self.assertEqual(server.returncode, 0, errors)
+        return Client(urlsplit(self.serve(**settings)).port, self.solve(solved), tools)

@@ -3,7 +3,7 @@
 import json
 import re
 
-from sim_client import SimCase, bench, user
+from sim_client import Sim, bench, user
 
 CALL = '{"command":"cat README.md"}'
 DSML = '<{0}invoke name="bash">\n<{0}parameter name="command" string="true">cat README.md</{0}par'
@@ -41,6 +41,9 @@ MESSAGES = {
     "call-lone-surrogate": "one \\ud83d two",
     "call-wrong-case": "name=BASH",
     "call-unknown-tool": "name=consult_colleague",
+    "call-tool-alias": "name=execute_command",
+    "call-parameter-alias": 'name=bash arguments={"cmd":"ls"}',
+    "call-quoted-number": '"timeout_seconds":"30"',
     "shell-background": '"sleep 300 & echo up"',
     "shell-detached": "setsid sleep",
     "shell-chatty-child": "done & echo up",
@@ -83,6 +86,8 @@ STATUSES = {
     "wire-stall": ["cut", 200, 200],
     "wire-rate-limit": [429, 200, 200],
     "wire-server-error": [500, 200, 200],
+    "wire-token-rate": [429, 200, 200],
+    "wire-false-overflow": [500, 200, 200],
     "wire-lasting-error": [500, 500, 500],
     "wire-quota": [429, 429, 429],
 }
@@ -134,78 +139,95 @@ def flatten(value):
     return str(value)
 
 
-class SimFaults(SimCase):
-    turns = 1
+def start(sim, **settings):
+    client = sim.client(stall=0.01, **settings)
+    client.messages.append(user(sim.prompt(0)))
+    client.use = lambda *call: client.calls.append(call) or "Nothing new."
+    return client
 
-    def start(self, **settings):
-        client = self.client(stall=0.01, **settings)
-        client.messages.append(user(self.prompt(0)))
-        client.use = lambda *call: client.calls.append(call) or "Nothing new."
-        return client
 
-    def each(self, table):
-        for fault, expected in table.items():
-            yield fault, self.start(fault=fault), expected
-            self.doCleanups()
+def clients(sim, table):
+    for fault, expected in table.items():
+        yield fault, start(sim, fault=fault), expected
+        sim.stop()
 
-    def stream(self, client):
-        return client.post(stream=True, stream_options={"include_usage": True})
 
-    def test_every_kind_is_tested(self):
-        tested = [*MESSAGES, *STREAMS, *STATUSES, *STRICT, *RUNS, *AT_THE_END, *UNSEEN]
-        self.assertCountEqual(bench("sim", "--list-faults").stdout.split(), tested)
+def stream(client):
+    return client.post(stream=True, stream_options={"include_usage": True})
 
-    def test_a_message_is_spoiled_once_a_turn(self):
-        for fault, client, sign in self.each(MESSAGES):
-            self.assertIn(sign, flatten(client.ask()), fault)
-            self.assertNotIn(sign, flatten(client.ask()), fault)
 
-    def test_a_stream_is_spoiled_once_a_turn(self):
-        for fault, client, sign in self.each(STREAMS):
-            spoiled, sound = self.stream(client)[2], self.stream(client)[2]
-            self.assertRegex(spoiled, sign, fault)
-            self.assertNotRegex(sound, sign, fault)
-            for event in re.findall(r"^data: ({.*)", spoiled, re.MULTILINE):
-                json.loads(event)
+def test_every_kind_is_tested(world):
+    tested = [*MESSAGES, *STREAMS, *STATUSES, *STRICT, *RUNS, *AT_THE_END, *UNSEEN]
+    assert sorted(bench(world, "sim", "--list-faults").out.split()) == sorted(tested)
 
-    def test_a_request_fails(self):
-        for fault, client, statuses in self.each(STATUSES):
-            tries = [self.stream(client) for _ in statuses]
-            self.assertEqual([status for status, _, _ in tries], statuses, fault)
-            self.assertEqual("Retry-After" in tries[0][1], statuses[0] == 429, fault)
 
-    def test_a_strict_server_refuses_until_the_request_changes(self):
-        for fault, client, (spoil, complaint) in self.each(STRICT):
+def test_a_message_is_spoiled_once_a_turn(world):
+    sim = Sim(world)
+    for fault, client, sign in clients(sim, MESSAGES):
+        assert sign in flatten(client.ask()), fault
+        assert sign not in flatten(client.ask()), fault
+
+
+def test_a_stream_is_spoiled_once_a_turn(world):
+    sim = Sim(world)
+    for fault, client, sign in clients(sim, STREAMS):
+        spoiled, sound = stream(client)[2], stream(client)[2]
+        assert re.search(sign, spoiled), fault
+        assert not re.search(sign, sound), fault
+        for event in re.findall(r"^data: ({.*)", spoiled, re.MULTILINE):
+            json.loads(event)
+
+
+def test_a_request_fails(world):
+    sim = Sim(world)
+    for fault, client, statuses in clients(sim, STATUSES):
+        tries = [stream(client) for _ in statuses]
+        assert [status for status, _, _ in tries] == statuses, fault
+        assert ("Retry-After" in tries[0][1]) == (statuses[0] == 429), fault
+
+
+def test_a_strict_server_refuses_until_the_request_changes(world):
+    sim = Sim(world)
+    for fault, client, (spoil, complaint) in clients(sim, STRICT):
+        client.step()
+        sound, client.extra = json.dumps(client.messages), {}
+        spoil(client)
+        for _ in range(4):
+            assert complaint in client.post(**client.extra)[2], fault
+        assert client.post(messages=json.loads(sound))[0] == 200, fault
+
+
+def test_a_run_of_calls_ends_by_itself(world):
+    sim = Sim(world)
+    for fault, client, expected in clients(sim, RUNS):
+        while "md5sum" not in str(client.calls):
             client.step()
-            sound, client.extra = json.dumps(client.messages), {}
-            spoil(client)
-            for _ in range(4):
-                self.assertIn(complaint, client.post(**client.extra)[2], fault)
-            self.assertEqual(client.post(messages=json.loads(sound))[0], 200, fault)
+        commands = [arguments["command"] for _, arguments in client.calls[:-1]]
+        assert (len(commands), len(set(commands))) == expected, fault
 
-    def test_a_run_of_calls_ends_by_itself(self):
-        for fault, client, expected in self.each(RUNS):
-            while "md5sum" not in str(client.calls):
-                client.step()
-            commands = [arguments["command"] for _, arguments in client.calls[:-1]]
-            self.assertEqual((len(commands), len(set(commands))), expected, fault)
 
-    def test_a_nudge_ends_a_loop(self):
-        client = self.start(fault="loop-two-calls")
-        for _ in range(5):
-            client.step()
-        client.messages[-1]["content"] += " You are repeating yourself."
-        self.assertIn("md5sum", flatten(client.ask()))
+def test_a_nudge_ends_a_loop(world):
+    sim = Sim(world)
+    client = start(sim, fault="loop-two-calls")
+    for _ in range(5):
+        client.step()
+    client.messages[-1]["content"] += " You are repeating yoursim."
+    assert "md5sum" in flatten(client.ask())
 
-    def test_the_last_reply_is_spoiled(self):
-        for fault, client, sign in self.each(AT_THE_END):
-            self.assertIn(sign, client.post(messages=[user("Hello")])[2], fault)
 
-    def test_the_mix_is_at_its_rate_and_the_same_for_every_client(self):
-        def replies(model):
-            client = self.start(fault_rate=0.25, fault="text")
-            return [flatten(client.ask(model=model)) for _ in range(200)]
+def test_the_last_reply_is_spoiled(world):
+    sim = Sim(world)
+    for fault, client, sign in clients(sim, AT_THE_END):
+        assert sign in client.post(messages=[user("Hello")])[2], fault
 
-        first = replies("one")
-        self.assertEqual(first, replies("another"))
-        self.assertIn(sum("md5sum" not in reply for reply in first), range(35, 66))
+
+def test_the_mix_is_at_its_rate_and_the_same_for_every_client(world):
+    sim = Sim(world)
+
+    def replies(model):
+        client = start(sim, fault_rate=0.25, fault="text")
+        return [flatten(client.ask(model=model)) for _ in range(200)]
+
+    first = replies("one")
+    assert first == replies("another")
+    assert sum("md5sum" not in reply for reply in first) in range(35, 66)

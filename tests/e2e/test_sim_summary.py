@@ -2,85 +2,107 @@
 
 import json
 
-from sim_client import SimCase, user
+from harness import each
+from sim_client import TURNS, Sim, user
 
 HEADINGS = ["## Validation rules", "## Retired rules", "## Standing rules", "## In progress"]
 
 
-class SimSummary(SimCase):
-    def setUp(self):
-        said = [self.sentences(turn)[0] for turn in (3, 12, 14)]
-        self.old_rule, self.revocation, self.rule = said
-        self.transcript = "## Not a heading\n" + "".join(map(self.prompt, range(15)))
+def rules_of(sim):
+    """An old rule, its revocation, and a live rule."""
+    return [sim.sentences(turn)[0] for turn in (3, 12, 14)]
 
-    def request(self, extra=""):
-        text = f"<conversation>\n{self.transcript}</conversation>\nSummarise it. {extra}\n"
-        return {"messages": [user(text + "\n".join(HEADINGS))], "tools": []}
 
-    def test_puts_rules_and_current_changes_under_the_headings_asked_for(self):
-        summary = self.client().ask(**self.request())["content"]
-        sections = {s.splitlines()[0]: s.splitlines()[1:] for s in summary.split("\n\n")}
-        self.assertEqual(list(sections), HEADINGS)
-        self.assertEqual(sections["## Standing rules"], [f"- {self.rule}"])
-        self.assertEqual(sections["## Retired rules"], [f"- {self.revocation}"])
-        self.assertEqual(sections["## In progress"], [f"- {s}" for s in self.sentences(14)[1:]])
-        self.assertIn("- faculty.region: ", summary)
+def request(transcript, extra=""):
+    text = f"<conversation>\n{transcript}</conversation>\nSummarise it. {extra}\n"
+    return {"messages": [user(text + "\n".join(HEADINGS))], "tools": []}
 
-    def test_follows_a_form_for_retired_rules_and_mentions_what_it_must(self):
-        extra = 'Be sure to mention one_name, other_name\n- "a rule" was ended by "later words"'
-        summary = self.client().ask(**self.request(extra))["content"]
-        self.assertIn(f'- "{self.old_rule}" was ended by "{self.revocation}"\n', summary)
-        self.assertIn("- one_name, other_name\n", summary)
 
-    def test_repeats_only_what_it_can_see(self):
-        self.transcript = self.sentences(14)[1]
-        summary = self.client().ask(**self.request())["content"]
-        self.assertEqual([s for s in summary.splitlines() if "[" in s], [f"- {self.transcript}"])
+def story(sim):
+    return "## Not a heading\n" + "".join(map(sim.prompt, range(15)))
 
-    def test_keeps_to_the_length_allowed_and_puts_rules_first(self):
-        client = self.client()
-        for request in (
-            self.request("Use at most 150 tokens."),
-            {**self.request(), "max_tokens": 150},
-        ):
-            summary = client.ask(**request)["content"]
-            self.assertLessEqual(len(summary), 600)
-            self.assertIn(self.rule, summary)
-            self.assertIn(HEADINGS[-1], summary)
 
-    def test_a_request_with_tools_is_recognised_but_a_mention_is_not(self):
-        client = self.client()
-        asked = client.ask(messages=[user(self.prompt(3)), user("Write a summary of our work.")])
-        self.assertIn(self.old_rule, asked["content"])
-        self.assertIn("tool_calls", client.ask(messages=[user("A summary: " + asked["content"])]))
+def test_puts_rules_and_current_changes_under_the_headings_asked_for(world):
+    sim = Sim(world)
+    _, revocation, rule = rules_of(sim)
+    summary = sim.client().ask(**request(story(sim)))["content"]
+    sections = {s.splitlines()[0]: s.splitlines()[1:] for s in summary.split("\n\n")}
+    assert list(sections) == HEADINGS
+    assert sections["## Standing rules"] == [f"- {rule}"]
+    assert sections["## Retired rules"] == [f"- {revocation}"]
+    assert sections["## In progress"] == [f"- {s}" for s in sim.sentences(14)[1:]]
+    assert "- faculty.region: " in summary
 
-    def test_can_lose_a_share(self):
-        for loss in 0, 0.3, 1:
-            client, kept = self.client(summary_loss=loss), []
-            for turn in range(self.turns):
-                self.transcript = self.prompt(turn)
-                summary = client.ask(**self.request())["content"]
-                kept += [sentence in summary for sentence in self.sentences(turn)]
-            self.assertAlmostEqual(kept.count(False) / len(kept), loss, delta=0.1 * (0 < loss < 1))
 
-    def test_can_fail_in_each_way(self):
-        for fault, status, sign in [
-            ("empty", 200, '"content":""'),
-            ("reasoning", 200, '"content":null,"reasoning_content"'),
-            ("call", 200, '"finish_reason":"tool_calls"'),
-            ("chat", 200, "What shall I do next?"),
-            ("cut-off", 200, '"finish_reason":"length"'),
-            ("overflow", 400, "context_length_exceeded"),
-            ("output-cap", 400, "max_tokens is too large"),
-            ("error", 500, "server_error"),
-        ]:
-            with self.subTest(fault):
-                client = self.client(summary_fault=fault)
-                answer = client.post(**self.request())
-                self.assertEqual(answer[0], status)
-                self.assertIn(sign, answer[2])
-                self.assertIn("tool_calls", client.ask(messages=[user(self.prompt(0))]))
+def test_follows_a_form_for_retired_rules_and_mentions_what_it_must(world):
+    sim = Sim(world)
+    old_rule, revocation, _ = rules_of(sim)
+    extra = 'Be sure to mention one_name, other_name\n- "a rule" was ended by "later words"'
+    summary = sim.client().ask(**request(story(sim), extra))["content"]
+    assert f'- "{old_rule}" was ended by "{revocation}"\n' in summary
+    assert "- one_name, other_name\n" in summary
 
-    def test_can_say_more_than_it_was_given(self):
-        usage = json.loads(self.client(summary_fault="echo").post(**self.request())[2])["usage"]
-        self.assertGreater(usage["completion_tokens"], usage["prompt_tokens"])
+
+def test_repeats_only_what_it_can_see(world):
+    sim = Sim(world)
+    sentence = sim.sentences(14)[1]
+    summary = sim.client().ask(**request(sentence))["content"]
+    assert [s for s in summary.splitlines() if "[" in s] == [f"- {sentence}"]
+
+
+def test_keeps_to_the_length_allowed_and_puts_rules_first(world):
+    sim = Sim(world)
+    client = sim.client()
+    for body in (
+        request(story(sim), "Use at most 150 tokens."),
+        {**request(story(sim)), "max_tokens": 150},
+    ):
+        summary = client.ask(**body)["content"]
+        assert len(summary) <= 600
+        assert rules_of(sim)[-1] in summary
+        assert HEADINGS[-1] in summary
+
+
+def test_a_request_with_tools_is_recognised_but_a_mention_is_not(world):
+    sim = Sim(world)
+    client = sim.client()
+    asked = client.ask(messages=[user(sim.prompt(3)), user("Write a summary of our work.")])
+    assert rules_of(sim)[0] in asked["content"]
+    assert "tool_calls" in client.ask(messages=[user("A summary: " + asked["content"])])
+
+
+def test_can_lose_a_share(world):
+    sim = Sim(world)
+    for loss in 0, 0.3, 1:
+        client, kept = sim.client(summary_loss=loss), []
+        for turn in range(TURNS):
+            summary = client.ask(**request(sim.prompt(turn)))["content"]
+            kept += [sentence in summary for sentence in sim.sentences(turn)]
+        assert abs(kept.count(False) / len(kept) - loss) <= 0.1 * (0 < loss < 1)
+
+
+FAILURES = {
+    "empty": (200, '"content":""'),
+    "reasoning": (200, '"content":null,"reasoning_content"'),
+    "call": (200, '"finish_reason":"tool_calls"'),
+    "chat": (200, "What shall I do next?"),
+    "cut-off": (200, '"finish_reason":"length"'),
+    "overflow": (400, "context_length_exceeded"),
+    "output-cap": (400, "max_tokens is too large"),
+    "error": (500, "server_error"),
+}
+
+
+@each(FAILURES)
+def test_can_fail(world, fault):
+    sim = Sim(world)
+    client = sim.client(summary_fault=fault)
+    status, _, text = client.post(**request(story(sim)))
+    assert (status, FAILURES[fault][1] in text) == (FAILURES[fault][0], True), text
+    assert "tool_calls" in client.ask(messages=[user(sim.prompt(0))])
+
+
+def test_can_say_more_than_it_was_given(world):
+    sim = Sim(world)
+    usage = json.loads(sim.client(summary_fault="echo").post(**request(story(sim)))[2])["usage"]
+    assert usage["completion_tokens"] > usage["prompt_tokens"]
