@@ -3,11 +3,17 @@
 #include "base/wait.h"
 #include "feedback/goal/goal.h"
 
-/* The same command line with --continue added goes on, instead of starting over. */
-static bool repeats_goal(struct session *session, const char *objective, const char *verify)
+/* Returns the prompt. The same command line with --continue added does not start over. */
+static char *take_up(struct session *session, const char *objective, const char *verify,
+                     const char *plan_file, GError **error)
 {
     const cJSON *goal = goal_get(session->history);
-    return json_is(goal, "objective", objective) && (!verify || json_is(goal, "verify", verify));
+    if (objective &&
+        (!json_is(goal, "objective", objective) || (verify && !json_is(goal, "verify", verify))))
+        return session_set_goal(session, objective, verify, plan_file, error);
+    if (goal && plan_file && !session_replace_plan(session, plan_file, error))
+        return NULL;
+    return session_resume_goal(session, error);
 }
 
 static int run(const struct command *self, int argc, char **argv)
@@ -23,7 +29,7 @@ static int run(const struct command *self, int argc, char **argv)
     if (!options)
         return EXIT_USAGE;
     g_autofree char *objective = argc > 1 ? g_strjoinv(" ", argv + 1) : NULL;
-    if (!objective && (verify || plan_file || !(options->resume || options->resume_latest)))
+    if (!objective && (verify || !(options->resume || options->resume_latest)))
         return cli_fail(EXIT_USAGE, "there is no objective. Try: stamina goal \"make the tests "
                                     "pass\" --verify 'make test'");
 
@@ -33,9 +39,7 @@ static int run(const struct command *self, int argc, char **argv)
         session_open(options, frontend_batch(options->json), SESSION_WRITE, &error);
     g_autofree char *prompt = NULL;
     if (session && session_connect(session, &error))
-        prompt = !objective || repeats_goal(session, objective, verify)
-                     ? session_resume_goal(session, &error)
-                     : session_set_goal(session, objective, verify, plan_file, &error);
+        prompt = take_up(session, objective, verify, plan_file, &error);
     if (!prompt)
         return cli_fail(EXIT_USAGE, "%s", error->message);
     return session_turn(session, prompt);

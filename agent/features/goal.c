@@ -47,6 +47,17 @@ char *session_resume_goal(struct session *session, GError **error)
     return goal_prompt(session->history);
 }
 
+bool session_replace_plan(struct session *session, const char *plan_file, GError **error)
+{
+    g_autoptr(plan) given = plan_load(plan_file, error);
+    if (!given)
+        return false;
+    g_autoptr(plan) old = plan_recall(session->history);
+    plan_inherit(given, old);
+    plan_store(given, session->history);
+    return true;
+}
+
 void session_clear_goal(struct session *session)
 {
     if (goal_get(session->history))

@@ -105,6 +105,7 @@ typedef struct review {
     char *summary;
     int unmet; /* failing checks that the goal cannot do without */
     bool green;
+    bool lost_tests;
     gint64 passed, failed;
 } review;
 
@@ -170,6 +171,7 @@ static void verify(struct review *self, struct test_guard *guard)
     if (own && !test_suite_run(own, RUN_USUAL))
         return;
     struct test_suite *suite = own ? own : guard->suite;
+    self->lost_tests = obligations_lost(suite->known);
     g_autofree char *digest = test_suite_digest(suite, !own && !guard->satisfied);
     g_string_append(self->findings, digest);
     self->summary = g_strdup(suite->summary);
@@ -209,6 +211,18 @@ static bool reaches(gint64 count, gint64 limit)
     return limit && count >= limit;
 }
 
+/* Why the goal is not met, or NULL if it is. */
+static const char *shortfall(const struct review *round, const struct test_guard *guard)
+{
+    if (!round->green)
+        return round->summary;
+    if (round->unmet)
+        return "a unit's check fails";
+    if (guard->suite && (!guard->satisfied || guard->gave_up))
+        return guard->satisfied ? "the work was rolled back" : "the tests are red";
+    return round->lost_tests ? "tests have gone missing" : NULL;
+}
+
 static enum verdict decide(struct goal *self, struct hook_event *event, const struct review *round,
                            cJSON *progress)
 {
@@ -220,17 +234,15 @@ static enum verdict decide(struct goal *self, struct hook_event *event, const st
     json_set(progress, "round", json_number(number));
     json_set(progress, "idle", json_number(idle));
 
-    bool tests_hold = !guard->suite || guard->satisfied;
-    const char *why = !round->green  ? round->summary
-                      : round->unmet ? "a unit's check fails"
-                                     : "the tests are red";
-    if (round->green && !round->unmet && tests_hold) {
+    const char *why = shortfall(round, guard);
+    if (!why) {
         json_set(progress, "status", json_string("met"));
         history_notice(guard->site.history, "The goal is met, in round %" G_GINT64_FORMAT, number);
         return VERDICT_PASS;
     }
     g_autofree char *briefing = plan_briefing(round->plan, BRIEFING_ROOM);
-    hook_note(event, "The goal is not met after round %" G_GINT64_FORMAT ".%s\n%s%s%s", number,
+    hook_note(event, "The goal is not met after round %" G_GINT64_FORMAT "%s%s.%s\n%s%s%s", number,
+              round->green ? ": " : "", round->green ? why : "",
               idle ? " This round made no progress: try another approach." : " Go on.",
               round->findings->str, round->plan->units->len ? "\n" : "",
               round->plan->units->len ? briefing : "");
@@ -282,10 +294,14 @@ static bool next_unit_is_hard(const struct goal *self)
                     reaches(next->needs->len, self->settings.joins));
 }
 
-static enum verdict on_turn_start(struct hook_event *event G_GNUC_UNUSED, void *data)
+/* To go on with no new prompt is to go on with the goal, even one that was given up. */
+static enum verdict on_turn_start(struct hook_event *event, void *data)
 {
     struct goal *self = data;
-    self->guard->defers = is_active(self->guard->site.history);
+    struct history *history = self->guard->site.history;
+    if (!event->text && goal_get(history) && !json_is(progress_of(history), "status", "met"))
+        goal_revive(history);
+    self->guard->defers = is_active(history);
     return VERDICT_PASS;
 }
 

@@ -140,6 +140,15 @@ void plan_store(const struct plan *self, struct history *history)
     history_set_state(history, "plan", json_copy(self->source));
 }
 
+void plan_inherit(struct plan *self, const struct plan *old)
+{
+    for (guint i = 0; i < self->units->len; i++) {
+        struct unit *unit = self->units->pdata[i];
+        const struct unit *before = g_hash_table_lookup(old->by_id, unit->id);
+        unit->state = before ? before->state : UNIT_OPEN;
+    }
+}
+
 const struct unit *unit_waits_for(const struct unit *self)
 {
     for (guint i = 0; i < self->needs->len; i++)

@@ -38,6 +38,9 @@ struct plan *plan_load(const char *path, GError **error);
 struct plan *plan_recall(struct history *history);
 void plan_store(const struct plan *self, struct history *history);
 
+/* Gives each unit the state of the one in `old` that has its id. */
+void plan_inherit(struct plan *self, const struct plan *old);
+
 /* The first prerequisite that was never finished, or NULL. */
 const struct unit *unit_waits_for(const struct unit *self);
 

@@ -53,7 +53,6 @@ static bool put_unit(cJSON *list, const cJSON *wish, const struct plan *old_plan
     return true;
 }
 
-/* Units keep their places, and so their marks. */
 static struct plan *revise(const struct plan *old, const struct tool_call *call, GError **error)
 {
     g_autoptr(cJSON) list = json_copy(old->source);
@@ -61,9 +60,8 @@ static struct plan *revise(const struct plan *old, const struct tool_call *call,
         if (!put_unit(list, wish, old, call->data, error))
             return NULL;
     struct plan *revised = plan_new_take(g_steal_pointer(&list), error);
-    for (guint i = 0; revised && i < old->units->len; i++)
-        ((struct unit *)revised->units->pdata[i])->state =
-            ((struct unit *)old->units->pdata[i])->state;
+    if (revised)
+        plan_inherit(revised, old);
     return revised;
 }
 

@@ -18,6 +18,7 @@ void test_guard_clear(struct test_guard *self)
 {
     g_clear_pointer(&self->suite, test_suite_free);
     g_clear_pointer(&self->tree, g_free);
+    g_clear_pointer(&self->left, g_free);
     g_clear_pointer(&self->told, g_free);
 }
 
@@ -30,7 +31,19 @@ static char *failures_of(const struct test_guard *self)
 static bool is_tested(struct test_guard *self)
 {
     const char *tree = checkpoints_take(self->site.checkpoints, "tests");
-    return tree ? text_equal(tree, self->tree) : self->current;
+    return !self->edited && (tree ? text_equal(tree, self->tree) : self->current);
+}
+
+static bool is_slow(const struct test_guard *self)
+{
+    return self->suite->seconds > self->settings.slow;
+}
+
+/* Whether the files differ from those last tested, and the model has had no hand in it. */
+static bool user_changed_files(struct test_guard *self)
+{
+    const char *tree = checkpoints_wait(self->site.checkpoints);
+    return self->left && tree && !g_str_equal(tree, self->left);
 }
 
 /* The caller has just taken a checkpoint. What the tests themselves write is no change. */
@@ -45,7 +58,9 @@ static bool run(struct test_guard *self, enum run_kind kind)
     }
     checkpoints_mark(self->site.checkpoints, self->satisfied);
     text_assign(&self->tree, checkpoints_take(self->site.checkpoints, "after tests"));
-    self->current = self->ran = true;
+    g_clear_pointer(&self->left, g_free);
+    self->current = self->ran = self->settled = true;
+    self->edited = false;
     return true;
 }
 
@@ -84,7 +99,8 @@ static bool roll_back(struct test_guard *self, struct hook_event *event, const c
               why, g_strchomp(report), tried);
     g_clear_pointer(&self->told, g_free);
     checkpoints_take(self->site.checkpoints, "tests");
-    run(self, RUN_RESTORED);
+    if (run(self, RUN_AFRESH) && !self->satisfied) /* the user's changes were kept */
+        tell(self, event, true);
     return true;
 }
 
@@ -106,7 +122,10 @@ static enum verdict on_turn_start(struct hook_event *event G_GNUC_UNUSED, void *
     struct test_guard *self = data;
     if (self->suite)
         test_suite_recall(self->suite);
-    self->current = self->acted = self->edited = self->ran = false;
+    struct history *history = self->site.history;
+    text_assign(&self->left, cJSON_GetStringValue(history_state(history, "tested_files")));
+    history_set_state(history, "tested_files", NULL); /* a turn that is killed leaves it unknown */
+    self->current = self->acted = self->ran = self->settled = false;
     self->retries = 0;
     g_clear_pointer(&self->told, g_free);
     return VERDICT_PASS;
@@ -123,30 +142,35 @@ static enum verdict before_tool(struct hook_event *event, void *data)
     enum effect effects = event->call->tool->effects;
     if (!self->suite || !(effects & ~EFFECT_READS))
         return VERDICT_PASS;
-    if (!self->suite->known->runs) {
-        checkpoints_wait(self->site.checkpoints);
-        if (!run(self, RUN_USUAL))
-            return interrupted(event);
-    }
-    self->current = false;
+    bool is_outdated = user_changed_files(self) && !is_slow(self);
+    if ((is_outdated || !self->suite->known->runs) && !run(self, RUN_AFRESH))
+        return interrupted(event);
+    g_clear_pointer(&self->left, g_free);
+    self->current = self->settled = false;
     self->acted = true;
-    self->edited |= (effects & EFFECT_WRITES) != 0;
+    return VERDICT_PASS;
+}
+
+static enum verdict after_tool(struct hook_event *event, void *data)
+{
+    struct test_guard *self = data;
+    self->edited |= event->call->tool->effects & EFFECT_WRITES && !event->failed;
     return VERDICT_PASS;
 }
 
 static enum verdict before_step(struct hook_event *event, void *data)
 {
     struct test_guard *self = data;
-    bool acted = self->acted, edited = self->edited;
-    self->acted = self->edited = false;
-    if (!acted || !self->suite || self->suite->seconds > self->settings.slow)
+    bool acted = self->acted;
+    self->acted = false;
+    if (!acted || !self->suite || is_slow(self))
         return VERDICT_PASS;
 
     /* A process that has run no tests yet compares with the last checkpoint. */
     g_autofree char *before =
         g_strdup(self->tree ? self->tree : checkpoints_wait(self->site.checkpoints));
     const char *now = checkpoints_take(self->site.checkpoints, "tests");
-    if (now ? text_equal(now, before) && (self->tree || !edited) : !edited)
+    if (!self->edited && (!now || text_equal(now, before)))
         return VERDICT_PASS;
     if (!run(self, RUN_USUAL))
         return interrupted(event);
@@ -162,7 +186,7 @@ static bool run_for_verdict(struct test_guard *self, bool tested)
         return true;
     if (tested && self->current)
         return self->suite->report->timed_out || run(self, RUN_AGAIN);
-    if (!run(self, RUN_USUAL))
+    if (!run(self, user_changed_files(self) ? RUN_AFRESH : RUN_USUAL))
         return false;
     return !self->suite->known->broke || self->suite->report->timed_out || run(self, RUN_AGAIN);
 }
@@ -174,11 +198,13 @@ static enum verdict give_up(struct test_guard *self, struct hook_event *event)
     bool restored = self->settings.rollback && roll_back(self, event, "The retries ran out");
     if (self->defers) {
         self->retries = 0;
+        self->gave_up = true;
         return VERDICT_PASS;
     }
-    return hook_halt(event, OUTCOME_UNFINISHED, "The tests are red after %d %s: %s.%s", retries,
+    return hook_halt(event, OUTCOME_UNFINISHED, "The tests are red after %d %s: %s.%s%s", retries,
                      retries == 1 ? "retry" : "retries", summary,
-                     restored ? " The files were rolled back to the last green state." : "");
+                     restored ? " The files were rolled back to the last green state." : "",
+                     restored && !self->satisfied ? " The tests are still red there." : "");
 }
 
 static enum verdict retry(struct test_guard *self, struct hook_event *event)
@@ -202,10 +228,12 @@ static enum verdict before_stop(struct hook_event *event, void *data)
     struct test_guard *self = data;
     if (!self->suite)
         return VERDICT_PASS;
-    bool tested = is_tested(self);
+    bool tested = self->settled = is_tested(self);
+    self->gave_up = false;
 
-    /* A question about failures that the user has already seen deserves its answer. */
-    bool only_talked = self->settings.interactive && tested && !self->ran && !self->defers;
+    /* A question about failures that the user has seen, or caused, deserves its answer. */
+    bool only_talked =
+        self->settings.interactive && !self->ran && !self->defers && (tested || self->left);
     bool was_red = tested && self->current && !self->satisfied;
     if (!run_for_verdict(self, tested))
         return interrupted(event);
@@ -230,6 +258,8 @@ static enum verdict on_turn_end(struct hook_event *event G_GNUC_UNUSED, void *da
 {
     struct test_guard *self = data;
     self->host.use_stronger(self->host.data, false);
+    history_set_state(self->site.history, "tested_files",
+                      json_string(self->settled ? self->tree : NULL));
     return VERDICT_PASS;
 }
 
@@ -271,6 +301,7 @@ const struct hook test_guard_hook = {
     .order = ORDER_TESTS,
     .on[HOOK_TURN_START] = on_turn_start,
     .on[HOOK_BEFORE_TOOL] = before_tool,
+    .on[HOOK_AFTER_TOOL] = after_tool,
     .on[HOOK_BEFORE_STEP] = before_step,
     .on[HOOK_BEFORE_STOP] = before_stop,
     .on[HOOK_TURN_END] = on_turn_end,

@@ -31,12 +31,15 @@ struct test_guard {
     /* The last run by this process. */
     char *tree;     /* the files as it left them, or NULL if unknown */
     bool satisfied; /* it was green, or no redder than is allowed */
+    bool edited;    /* since then a file tool wrote, perhaps to a file that `tree` ignores */
     bool current;   /* since then no turn has begun, and no call could have changed anything */
     char *told;     /* its failures, if the model has them */
 
     /* This turn. */
-    bool acted, edited; /* since the last request: any call with effects; a file tool's */
-    bool ran;
+    char *left; /* the files as the last turn left them tested, until this one acts; or NULL */
+    bool acted; /* a call with effects came since the last request */
+    bool ran, settled; /* the tests have run; the files are those of their last run */
+    bool gave_up;      /* the retries ran out when the model last stopped */
     int retries;
 };
 

@@ -73,7 +73,7 @@ static void change(struct judging *run, const char *name, enum standing standing
 
 static void tell(struct judging *run, enum news kind, const char *name)
 {
-    if (run->kind == RUN_RESTORED)
+    if (run->kind == RUN_AFRESH)
         return;
     g_ptr_array_add(run->self->news[kind], g_strdup(name));
     if (kind == NEWS_FLAKY && !g_hash_table_contains(run->self->flaky, name))
@@ -158,7 +158,7 @@ static gint64 judge_count(struct judging *run, bool whole)
     if (run->report->hides_passes && !run->report->unnamed_passes)
         return 0;
     gint64 expected = run->self->expected - run->lost;
-    if (whole && run->kind != RUN_RESTORED)
+    if (whole && run->kind != RUN_AFRESH)
         run->self->missing += MAX(expected - run->ran, 0);
     return whole ? run->ran : MAX(expected, run->ran);
 }

@@ -16,9 +16,9 @@ enum standing {
 enum news { NEWS_VANISHED, NEWS_SKIPPED, NEWS_FLAKY, NEWS_FIXED, NEWS_KINDS };
 
 enum run_kind {
-    RUN_USUAL,    /* the first of all is the baseline */
-    RUN_AGAIN,    /* nothing changed since the last, so a test that differs is flaky */
-    RUN_RESTORED, /* the files went back, so a test that is missing is no news */
+    RUN_USUAL,  /* the first of all is the baseline */
+    RUN_AGAIN,  /* nothing changed since the last, so a test that differs is flaky */
+    RUN_AFRESH, /* the user or a rollback changed the files, so a missing test is no news */
 };
 
 typedef struct obligations obligations;
