@@ -6,12 +6,7 @@
 #include "base/text.h"
 #include "context/history.h"
 
-enum {
-    SKILL_LIMIT = 256 << 10,
-    DESCRIPTION_LIMIT = 1024,
-    LIST_LIMIT = 12000,
-    SHORTEST_DESCRIPTION = 40
-};
+enum { SKILL_LIMIT = 256 << 10, DESCRIPTION_LIMIT = 1024, LIST_LIMIT = 12000, MOST_LISTED = 300 };
 
 #define VALID_NAME "\\A[\\w.-]{1,64}\\z"
 
@@ -124,10 +119,10 @@ char *skill_load(const struct skill *skill, const char *arguments, GError **erro
 char *skills_advertise(const GPtrArray *skills)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < skills->len; i++) {
+    guint count = MIN(skills->len, MOST_LISTED);
+    for (guint i = 0; i < count; i++) {
         const struct skill *skill = skills->pdata[i];
-        g_autofree char *brief =
-            text_one_line(skill->description, MAX(LIST_LIMIT / skills->len, SHORTEST_DESCRIPTION));
+        g_autofree char *brief = text_one_line(skill->description, LIST_LIMIT / count);
         if (!skill->user_only)
             g_string_append_printf(list, "- %s: %s\n", skill->name, brief);
     }

@@ -17,8 +17,16 @@ static const char *next_part(const char *part)
     return slash ? slash + 1 : NULL;
 }
 
+/* Most attempts fail at their first or last letter, which is far cheaper to see than fnmatch. */
+static bool rules_out(char wanted, char found)
+{
+    return wanted != found && !strchr("*?[]\\/", wanted);
+}
+
 static bool part_matches(const char *wildcard, const char *path)
 {
+    if (rules_out(*wildcard, *path))
+        return false;
     char pattern[PATH_MAX], name[NAME_MAX + 1];
     g_strlcpy(pattern, wildcard, MIN(strcspn(wildcard, "/") + 1, sizeof pattern));
     g_strlcpy(name, path, MIN(strcspn(path, "/") + 1, sizeof name));
@@ -29,6 +37,8 @@ static bool part_matches(const char *wildcard, const char *path)
 bool wildcard_match(const char *wildcard, const char *path)
 {
     const char *retry_wildcard = NULL, *retry_path = NULL;
+    if (*wildcard && *path && rules_out(strchr(wildcard, 0)[-1], strchr(path, 0)[-1]))
+        return false;
     while (path) {
         if (wildcard && is_any_depth(wildcard)) {
             retry_wildcard = wildcard = next_part(wildcard);

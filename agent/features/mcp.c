@@ -2,6 +2,7 @@
 #include "agent/feature.h"
 #include "agent/session.h"
 #include "base/error.h"
+#include "tools/files/files.h"
 
 enum { FILE_LIMIT = 1 << 20 };
 
@@ -17,8 +18,10 @@ static const char *const project_files[] = {".mcp.json", NULL};
 static enum verdict start_servers(G_GNUC_UNUSED struct hook_event *event, void *data)
 {
     struct session *self = data;
-    struct mcp *client = mcp_new(config_number(self->config, "mcp.start_timeout"),
-                                 config_number(self->config, "mcp.call_timeout"));
+    const struct file_tools *files = session_part(self, "files");
+    struct mcp *client = mcp_new(&(struct mcp_limits){
+        config_number(self->config, "mcp.start_timeout"),
+        config_number(self->config, "mcp.call_timeout"), &files->output_limit});
     session_keep(self, "mcp", client, (GDestroyNotify)mcp_free);
     mcp_start(client, session_part(self, "mcp servers"), self->workspace->root, self->tools,
               self->history);

@@ -1,8 +1,6 @@
 #include "context/syntax/syntax.h"
 
-#include "base/text.h"
-
-enum { PARSE_SECONDS = 3, ERRORS_SHOWN = 3 };
+enum { PARSE_SECONDS = 3 };
 
 const TSLanguage *tree_sitter_bash(void), *tree_sitter_c(void), *tree_sitter_go(void),
     *tree_sitter_javascript(void), *tree_sitter_python(void), *tree_sitter_rust(void),
@@ -102,59 +100,4 @@ void syntax_visit(TSNode node, bool (*visit)(TSNode node, void *data), void *dat
             more = ts_tree_cursor_goto_parent(&cursor);
     }
     ts_tree_cursor_delete(&cursor);
-}
-
-static bool collect_error(TSNode node, void *errors)
-{
-    if (!ts_node_is_error(node) && !ts_node_is_missing(node))
-        return ts_node_has_error(node);
-    g_array_append_val(errors, node);
-    return false;
-}
-
-static GArray *errors_in(const TSTree *tree)
-{
-    GArray *errors = g_array_new(false, false, sizeof(TSNode));
-    syntax_visit(ts_tree_root_node(tree), collect_error, errors);
-    return errors;
-}
-
-/* What is wrong and the text there, which identifies an error even after lines have moved. */
-static char *describe_error(TSNode node, const GString *text)
-{
-    const char *start = text->str + ts_node_start_byte(node) - ts_node_start_point(node).column;
-    g_autofree char *line = g_utf8_make_valid(start, strcspn(start, "\n"));
-    g_autofree char *brief = text_one_line(line, 100);
-    if (ts_node_is_missing(node))
-        return g_strdup_printf("missing %s in: %s", ts_node_type(node), brief);
-    return g_strdup_printf("cannot parse from: %s", brief);
-}
-
-char *syntax_new_errors(const struct language *language, const GString *before,
-                        const GString *after)
-{
-    g_autoptr(TSTree) new_tree = syntax_parse(language, after->str, after->len);
-    if (!new_tree || !ts_node_has_error(ts_tree_root_node(new_tree)))
-        return NULL;
-    g_autoptr(TSTree) old_tree = syntax_parse(language, before->str, before->len);
-    if (!old_tree)
-        return NULL;
-    g_autoptr(GArray) old_errors = errors_in(old_tree);
-    g_autoptr(GArray) new_errors = errors_in(new_tree);
-    if (new_errors->len <= old_errors->len)
-        return NULL;
-
-    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < old_errors->len; i++)
-        g_hash_table_add(known, describe_error(g_array_index(old_errors, TSNode, i), before));
-    GString *report = g_string_new(NULL);
-    for (guint i = 0, shown = 0; i < new_errors->len && shown < ERRORS_SHOWN; i++) {
-        TSNode node = g_array_index(new_errors, TSNode, i);
-        char *problem = describe_error(node, after);
-        if (!g_hash_table_add(known, problem))
-            continue;
-        g_string_append_printf(report, "line %u: %s\n", ts_node_start_point(node).row + 1, problem);
-        shown++;
-    }
-    return g_string_free(report, report->len == 0);
 }

@@ -29,11 +29,6 @@ char *syntax_text(TSNode node, const char *text);   /* "" for a null node */
  * whether to go below the node that it was given. */
 void syntax_visit(TSNode node, bool (*visit)(TSNode node, void *data), void *data);
 
-/* Lines such as "line 12: missing }" for the syntax errors that `after` has and `before` had
- * not, or NULL. Grammars reject some valid code, so this is advice. */
-char *syntax_new_errors(const struct language *language, const GString *before,
-                        const GString *after);
-
 enum syntax_style {
     STYLE_KEYWORD,
     STYLE_STRING,

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "context/history.h"
-#include "context/syntax/syntax.h"
+#include "context/syntax/errors.h"
 #include "tools/files/files.h"
 #include "tools/files/search.h"
 #include "tools/shell/shell.h"
@@ -35,12 +35,15 @@ bool document_load(struct document *self, struct tool_call *call, enum document_
     *self =
         (struct document){call, workspace_resolve(call->workspace, tool_string(call, "file_path"))};
     self->name = workspace_shorten(call->workspace, self->path);
+    if (g_str_has_suffix(tool_string(call, "file_path"), "/") ||
+        g_file_test(self->path, G_FILE_TEST_IS_DIR))
+        return error_set(error, "file_path names the folder %s. Add the name of a file.",
+                         self->name);
     g_autoptr(GError) problem = NULL;
     self->bytes = file_read(self->path, DOCUMENT_LIMIT, &problem);
     self->exists = self->bytes != NULL;
     if (problem && !error_is(problem, ERROR_NOT_FOUND))
-        return error_set(error, "%s. This tool takes text files; use the shell for others.",
-                         problem->message);
+        return error_set(error, "%s. Check the path, or use the shell.", problem->message);
     if (!self->exists && need == DOCUMENT_MUST_EXIST)
         return search_explain_missing(call, self->path, error);
     if (!self->exists)
@@ -157,21 +160,28 @@ bool document_save(const struct document *self, const GString *bytes, GError **e
     return true;
 }
 
-static char *json_fault(const char *text)
+static char *json_fault(const GString *bytes, bool strict)
 {
+    const char *text = bytes->str + (g_str_has_prefix(bytes->str, BOM) ? strlen(BOM) : 0);
     g_autoptr(GError) error = NULL;
-    cJSON_Delete(json_parse_relaxed(text, &error));
-    return error ? g_strconcat(error->message, "\n", NULL) : NULL;
+    if (*text && bytes->len <= SYNTAX_SIZE_LIMIT)
+        cJSON_Delete(strict ? json_parse(text, -1, &error) : json_parse_relaxed(text, &error));
+    return error ? g_strdup(error->message) : NULL;
+}
+
+/* Some JSON files may have comments and trailing commas, so a file is held to what it was. */
+static char *new_json_fault(const GString *before, const GString *after)
+{
+    g_autofree char *lax = json_fault(before, true), *broken = json_fault(before, false);
+    return broken ? NULL : json_fault(after, before->len && !lax);
 }
 
 void document_warn(const struct document *self, const GString *bytes, GString *out)
 {
-    g_autofree char *errors = syntax_new_errors(syntax_for_path(self->path), self->bytes, bytes);
-    if (g_str_has_suffix(self->path, ".json") && bytes->len <= SYNTAX_SIZE_LIMIT) {
-        g_autofree char *earlier =
-            self->bytes->len ? json_fault(self->bytes->str + self->bom) : NULL;
-        errors = earlier ? NULL : json_fault(bytes->str + self->bom);
-    }
+    g_autofree char *errors =
+        g_str_has_suffix(self->path, ".json")
+            ? new_json_fault(self->bytes, bytes)
+            : syntax_new_errors(syntax_for_path(self->path), self->bytes, bytes);
     if (errors)
         g_string_append_printf(out, "\nIt is saved, but now seems to have a syntax error:\n%s",
                                g_strchomp(errors));

@@ -41,8 +41,7 @@ static bool run(struct tool_call *call, GString *out, GError **error)
     enum knowledge knowledge = document_knowledge(&file);
     if (knowledge == KNOWN_BEFORE)
         g_string_append(out, " The file has other changes since you last read it.");
-    /* An edit shows the model nothing of the rest. The empty hash spares later searches of the log.
-     */
+    /* An edit shows nothing of the rest. The empty hash spares later searches of the log. */
     if (knowledge == KNOWN_NOW)
         document_mark_known(&file, bytes);
     else

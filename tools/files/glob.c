@@ -59,7 +59,8 @@ static bool run(struct tool_call *call, GString *out, GError **error)
         g_string_append_printf(out, "[%u more. Narrow the pattern or the path.]",
                                found->len - shown);
     else if (!shown)
-        g_string_append(out, "No file matches. To look inside an ignored folder, give it as path.");
+        g_string_append(out, "No file matches. Folders are not listed, and an ignored one is "
+                             "searched only if it is the path.");
     return true;
 }
 

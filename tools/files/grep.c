@@ -16,7 +16,8 @@ enum {
     MOST_CONTEXT = 50,
     WIDTH = 300,
     LEAD = 100,
-    SNIFFED = 4096,
+    SNIFFED = 8000,
+    FIRST_READ = 65536,
     LINES_PER_LOOK = 32
 };
 
@@ -32,10 +33,11 @@ static const struct param params[] = {
 struct grep {
     const struct tool_call *call;
     struct pattern *pattern;
+    bool screens; /* a file that does not match as a whole has no line that does */
     unsigned context;
     GString *out;
     GString *elsewhere; /* the names of the files whose matches did not fit */
-    unsigned shown, unshown, unread;
+    unsigned shown, unshown, searched, unread;
     char *too_hard; /* where the pattern was given up */
 };
 
@@ -87,26 +89,43 @@ static void grep_text(struct grep *self, const char *name, const char *text)
 }
 
 /* NULL if it cannot be read, and empty if it starts as a binary file does. */
-static GString *read_text(const char *path)
+static GString *read_text(const char *path, const struct walk_entry *entry)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    char start[SNIFFED];
+    int fd = openat(entry->folder, entry->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    char start[FIRST_READ];
     ssize_t count = fd < 0 ? -1 : read(fd, start, sizeof start);
     if (fd >= 0)
         close(fd);
     if (count < 0)
         return NULL;
-    if (memchr(start, 0, count))
+    if (memchr(start, 0, MIN(count, SNIFFED)))
         return g_string_new(NULL);
-    return count < SNIFFED ? g_string_new_len(start, count) : file_read(path, DOCUMENT_LIMIT, NULL);
+    return count < FIRST_READ ? g_string_new_len(start, count)
+                              : file_read(path, DOCUMENT_LIMIT, NULL);
+}
+
+/* Not if the pattern could see past the end of a line, or run on over many. */
+static bool can_screen(const char *source)
+{
+    return !pattern_occurs("(?-i)\\\\[^\\Wbdsw]|\\[[\\^\\[]|\\([?*]|[+*?}]\\+", source);
+}
+
+static bool may_match(const struct grep *self, const char *text)
+{
+    return !self->screens || strchr(text, '\r') || pattern_find(self->pattern, text, -1, 0) ||
+           pattern_gave_up(self->pattern);
 }
 
 static void grep_bytes(struct grep *self, const char *path, GString *bytes)
 {
     for (char *nul = bytes->str; (nul = memchr(nul, 0, bytes->str + bytes->len - nul));)
         *nul = ' ';
+    const char *text = bytes->str + (g_str_has_prefix(bytes->str, BOM) ? strlen(BOM) : 0);
+    self->searched++;
+    if (!may_match(self, text))
+        return;
     g_autofree char *name = g_utf8_make_valid(workspace_shorten(self->call->workspace, path), -1);
-    grep_text(self, name, bytes->str + (g_str_has_prefix(bytes->str, BOM) ? strlen(BOM) : 0));
+    grep_text(self, name, text);
 }
 
 static bool grep_entry(const char *path, const struct walk_entry *entry, void *data)
@@ -114,7 +133,7 @@ static bool grep_entry(const char *path, const struct walk_entry *entry, void *d
     struct grep *self = data;
     if (entry->kind != WALK_FILE)
         return true;
-    g_autoptr(GString) bytes = search_may_read(self->call, path) ? read_text(path) : NULL;
+    g_autoptr(GString) bytes = search_may_read(self->call, path) ? read_text(path, entry) : NULL;
     if (bytes)
         grep_bytes(self, path, bytes);
     else
@@ -139,7 +158,8 @@ static bool grep_path(struct grep *self, GError **error)
 static struct pattern *compile(const struct tool_call *call, GString *out, GError **error)
 {
     const char *source = tool_string(call, "pattern");
-    enum pattern_flags flags = tool_boolean(call, "ignore_case") ? PATTERN_IGNORE_CASE : 0;
+    enum pattern_flags flags =
+        PATTERN_MULTILINE | (tool_boolean(call, "ignore_case") ? PATTERN_IGNORE_CASE : 0);
     g_autoptr(GError) problem = NULL;
     struct pattern *compiled = pattern_new(source, flags, &problem);
     if (compiled)
@@ -149,12 +169,30 @@ static struct pattern *compile(const struct tool_call *call, GString *out, GErro
     return pattern_new(source, flags | PATTERN_LITERAL, error);
 }
 
+static void explain_none(const struct grep *self)
+{
+    const char *source = tool_string(self->call, "pattern");
+    if (!self->searched) {
+        g_string_append(self->out, "There is no file to search. Check path and glob.\n");
+        return;
+    }
+    g_string_append_printf(self->out, "No line matches in %u file%s.", self->searched,
+                           self->searched == 1 ? "" : "s");
+    if (strchr(source, '\n') || strstr(source, "\\n"))
+        g_string_append(self->out, " A match cannot span lines.");
+    if (strstr(source, "\\|"))
+        g_string_append(self->out, " For alternatives write a|b, with no backslash.");
+    g_string_append_c(self->out, '\n');
+}
+
 static bool run(struct tool_call *call, GString *out, GError **error)
 {
     g_autoptr(pattern) compiled = compile(call, out, error);
     g_autoptr(GString) elsewhere = g_string_new(NULL);
     gint64 context = tool_integer(call, "context", 0);
-    struct grep self = {call, compiled, CLAMP(context, 0, MOST_CONTEXT), out, elsewhere};
+    struct grep self = {
+        call, compiled, can_screen(tool_string(call, "pattern")), CLAMP(context, 0, MOST_CONTEXT),
+        out,  elsewhere};
     bool searched = compiled && grep_path(&self, error);
     g_autofree char *too_hard = self.too_hard;
     if (!searched)
@@ -166,7 +204,7 @@ static bool run(struct tool_call *call, GString *out, GError **error)
                                self.unshown, elsewhere->str,
                                elsewhere->len < LINE_LIMIT ? "" : " …");
     else if (!self.shown)
-        g_string_append(out, "No line matches.\n");
+        explain_none(&self);
     if (self.unread)
         g_string_append_printf(out, "[Files not searched, being private, unreadable or huge: %u]\n",
                                self.unread);

@@ -29,8 +29,10 @@ static guint append_definitions(GString *out, const GArray *definitions, size_t 
         const struct definition *item = &g_array_index(definitions, struct definition, i);
         g_autofree char *text = text_one_line(width || !*item->name ? item->text : item->name,
                                               width ? width : WIDTH / 3);
-        g_autofree char *line = g_strdup_printf("%*s%u-%u %s\n", 2 * (int)item->depth, "",
-                                                item->line, item->last_line, text);
+        g_autofree char *end =
+            item->last_line > item->line ? g_strdup_printf("-%u", item->last_line) : g_strdup("");
+        g_autofree char *line =
+            g_strdup_printf("%*s%u%s %s\n", 2 * (int)item->depth, "", item->line, end, text);
         if (out->len + strlen(line) > budget)
             return definitions->len - i;
         g_string_append(out, line);
@@ -63,8 +65,7 @@ static bool collect(G_GNUC_UNUSED const char *path, const struct walk_entry *ent
     return true;
 }
 
-/* The length of the folder that is `depth` deep in `path`, with its slash, or 0 if there is none.
- */
+/* The length of the folder that is `depth` deep in `path`, with its slash, or else 0. */
 static size_t folder_length(const char *path, int depth)
 {
     const char *at = path;
@@ -109,20 +110,20 @@ static GPtrArray *fold_to_fit(const GPtrArray *paths, size_t budget, size_t *siz
     return rows;
 }
 
-/* Adds the names that a file defines, types first, within `room` bytes. Returns the bytes parsed.
- */
+/* Adds the names that a file defines, types first, in `room` bytes. Returns the bytes parsed. */
 static size_t append_names(GString *out, const char *path, size_t room)
 {
     static const enum definition_kind order[] = {
         DEFINITION_TYPE, DEFINITION_SCOPE, DEFINITION_ROUTE, DEFINITION_FUNCTION, DEFINITION_TABLE};
     g_autoptr(GString) source = file_read(path, SYNTAX_SIZE_LIMIT / 4, NULL);
     g_autoptr(GArray) definitions = source ? definitions_find(syntax_for_path(path), source) : NULL;
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
     size_t start = out->len;
     for (size_t i = 0; definitions && i < G_N_ELEMENTS(order) * definitions->len; i++) {
         const struct definition *item =
             &g_array_index(definitions, struct definition, i % definitions->len);
         if (item->kind != order[i / definitions->len] || item->depth || strchr("_", *item->name) ||
-            g_str_has_prefix(item->text, "static "))
+            g_str_has_prefix(item->text, "static ") || !g_hash_table_add(listed, item->name))
             continue;
         bool fits = out->len - start + strlen(item->name) + strlen(", , …") <= room;
         g_string_append_printf(out, "%s%s", out->len == start ? ": " : ", ",

@@ -77,6 +77,8 @@ bool search_files(const struct tool_call *call, const char *folder, const char *
 {
     if (!g_file_test(folder, G_FILE_TEST_EXISTS))
         return search_explain_missing(call, folder, error);
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return error_set(error, "%s is not a folder.", workspace_shorten(call->workspace, folder));
     glob = text_is_blank(glob) ? "*" : glob;
     g_autofree char *inside = g_strconcat(folder, "/", NULL);
     g_autofree char *relative = g_str_has_prefix(glob, inside)
@@ -120,6 +122,11 @@ static enum walk_next suggest(const struct walk_entry *entry, void *data)
 bool search_explain_missing(const struct tool_call *call, const char *path, GError **error)
 {
     const char *shown = workspace_shorten(call->workspace, path);
+    if (strpbrk(shown, "*?"))
+        return error_set_code(error, ERROR_NOT_FOUND,
+                              "%s does not exist. A path takes no wildcards: they go in glob's "
+                              "pattern, or in grep's glob.",
+                              shown);
     g_autofree char *name = g_path_get_basename(shown), *folder = g_path_get_dirname(shown);
     g_autoptr(GString) found = g_string_new(NULL);
     walk_tree(call->workspace->directory, 0, suggest, &(struct suggester){name, folder, found},

@@ -8,12 +8,12 @@
 
 /* Model services take 128 tools, with names of 64 characters. */
 enum { MOST_TOOLS = 112, NAME_LIMIT = 64, HASH_ROOM = 9, MOST_PAGES = 100 };
-enum { HELP_LIMIT = 4000, SCHEMA_LIMIT = 64 << 10, RESULT_LIMIT = 60000 };
+enum { HELP_LIMIT = 4000, SCHEMA_LIMIT = 64 << 10 };
 
 static const double least_turn_seconds = 2;
 
 struct mcp {
-    double start_timeout, call_timeout;
+    struct mcp_limits limits;
     GPtrArray *servers, *tools;
 };
 
@@ -21,7 +21,7 @@ struct remote_tool {
     struct tool tool; /* owns its name, help and schema */
     char *name;       /* as the server knows it */
     struct mcp_server *server;
-    double timeout;
+    const struct mcp_limits *limits;
 };
 
 static void remote_tool_free(void *data)
@@ -34,10 +34,9 @@ static void remote_tool_free(void *data)
     g_free(remote);
 }
 
-struct mcp *mcp_new(double start_timeout, double call_timeout)
+struct mcp *mcp_new(const struct mcp_limits *limits)
 {
-    struct mcp self = {start_timeout, call_timeout,
-                       g_ptr_array_new_with_free_func((GDestroyNotify)mcp_server_free),
+    struct mcp self = {*limits, g_ptr_array_new_with_free_func((GDestroyNotify)mcp_server_free),
                        g_ptr_array_new_with_free_func(remote_tool_free)};
     return g_memdup2(&self, sizeof self);
 }
@@ -49,7 +48,7 @@ void mcp_free(struct mcp *self)
     g_free(self);
 }
 
-static char *result_text(const cJSON *result)
+static char *result_text(const cJSON *result, size_t limit)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     json_foreach (item, json_get(result, "content")) {
@@ -64,7 +63,7 @@ static char *result_text(const cJSON *result)
     }
     const cJSON *structured = json_get(result, "structuredContent");
     g_autofree char *fallback = structured ? json_print(structured) : g_strdup("[No output]");
-    return text_clip(text->len ? g_strchomp(text->str) : fallback, RESULT_LIMIT);
+    return text_clip(text->len ? g_strchomp(text->str) : fallback, limit);
 }
 
 static bool run(struct tool_call *call, GString *out, GError **error)
@@ -72,8 +71,8 @@ static bool run(struct tool_call *call, GString *out, GError **error)
     const struct remote_tool *remote = call->data;
     cJSON *params = json_object("name", json_string(remote->name), "arguments",
                                 json_copy(call->arguments), NULL);
-    g_autoptr(cJSON) result =
-        mcp_server_ask(remote->server, "tools/call", params, wait_deadline(remote->timeout), error);
+    g_autoptr(cJSON) result = mcp_server_ask(remote->server, "tools/call", params,
+                                             wait_deadline(remote->limits->call_seconds), error);
     if (!result) {
         g_prefix_error(
             error,
@@ -84,7 +83,7 @@ static bool run(struct tool_call *call, GString *out, GError **error)
     if (json_is(result, "resultType", "input_required"))
         return error_set(error,
                          "The server wants input from the user, which cannot be given here.");
-    g_autofree char *text = result_text(result);
+    g_autofree char *text = result_text(result, *remote->limits->result_bytes);
     if (json_get_bool(result, "isError"))
         return error_set(error, "%s", text);
     g_string_append(out, text);
@@ -133,7 +132,7 @@ static bool offer(struct mcp *self, struct mcp_server *server, const cJSON *entr
                               .run = run},
                              g_strdup(name),
                              server,
-                             self->call_timeout};
+                             &self->limits};
     g_ptr_array_add(self->tools, remote);
     toolbox_add(tools, &remote->tool, remote);
     return true;
@@ -180,7 +179,7 @@ void mcp_start(struct mcp *self, const cJSON *servers, const char *root, struct 
         if (!server || !mcp_server_launch(server, &error))
             warn(log, entry->string, error);
     }
-    gint64 shared_deadline = wait_deadline(self->start_timeout);
+    gint64 shared_deadline = wait_deadline(self->limits.start_seconds);
     for (guint i = 0; i < self->servers->len; i++) {
         struct mcp_server *server = self->servers->pdata[i];
         if (!server->rpc)
@@ -190,8 +189,8 @@ void mcp_start(struct mcp *self, const cJSON *servers, const char *root, struct 
                                      json_string_take(g_strdup_printf("Starting %s", server->name)),
                                      NULL));
         /* A slow server must not use up the time of those after it. */
-        gint64 deadline =
-            MAX(shared_deadline, wait_deadline(MIN(self->start_timeout, least_turn_seconds)));
+        gint64 deadline = MAX(shared_deadline,
+                              wait_deadline(MIN(self->limits.start_seconds, least_turn_seconds)));
         g_autoptr(GError) error = NULL;
         if (!mcp_server_greet(server, deadline, &error) ||
             !offer_all(self, server, deadline, tools, &error))

@@ -3,8 +3,12 @@
 
 #include "tools/tool.h"
 
-/* Both times are in seconds, and 0 means no limit. */
-struct mcp *mcp_new(double start_timeout, double call_timeout);
+struct mcp_limits {
+    double start_seconds, call_seconds; /* 0: none */
+    const size_t *result_bytes;         /* read at each call, as it follows the model's window */
+};
+
+struct mcp *mcp_new(const struct mcp_limits *limits);
 void mcp_free(struct mcp *self); /* ends the servers */
 
 /* Starts the servers of an "mcpServers" object in `root`, all at once, and adds their tools. One

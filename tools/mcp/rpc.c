@@ -156,9 +156,9 @@ static size_t drain(struct rpc *self, int stream, GString *buffer)
 /* Whether anything came on stdout. */
 static bool receive(struct rpc *self)
 {
-    drain(self, ERR, self->log);
-    g_string_erase(self->log, 0, MAX(self->log->len, LOG_KEPT) - LOG_KEPT);
     size_t count = drain(self, OUT, self->incoming);
+    drain(self, ERR, self->log); /* second, to have the last words of one that has just exited */
+    g_string_erase(self->log, 0, MAX(self->log->len, LOG_KEPT) - LOG_KEPT);
     const char *line = self->incoming->str, *end = line + self->incoming->len;
     for (const char *at = end - count; (at = memchr(at, '\n', end - at)); line = ++at)
         take_line(self, line, at - line);
@@ -169,6 +169,13 @@ static bool receive(struct rpc *self)
     return count > 0;
 }
 
+static bool explain_exit(const struct rpc *self, GError **error)
+{
+    g_autofree char *valid = g_utf8_make_valid(self->log->str, self->log->len);
+    g_autofree char *log = text_one_line(valid, LOG_KEPT);
+    return error_set(error, "it exited%s%s", *log ? ", saying: " : "", log);
+}
+
 static bool await_answer(struct rpc *self, gint64 deadline, GError **error)
 {
     for (;;) {
@@ -177,10 +184,8 @@ static bool await_answer(struct rpc *self, gint64 deadline, GError **error)
             return true;
         if (self->incoming->len > MESSAGE_LIMIT)
             return error_set(error, "it sent a message of over %d MiB", MESSAGE_LIMIT >> 20);
-        if ((over && !busy) || self->fds[OUT].fd < 0) {
-            g_autofree char *log = text_one_line(self->log->str, LOG_KEPT);
-            return error_set(error, "it exited%s%s", *log ? ", saying: " : "", log);
-        }
+        if ((over && !busy) || self->fds[OUT].fd < 0)
+            return explain_exit(self, error);
         size_t first = self->outgoing->len ? IN : OUT;
         if (wait_for(self->fds + first, DESCRIPTORS - first, deadline) == WAIT_INTERRUPTED)
             return error_set_code(error, ERROR_INTERRUPTED, "it was interrupted");

@@ -9,6 +9,8 @@
 #define STATELESS_VERSION "2026-07-28"
 #define META "io.modelcontextprotocol/"
 
+enum { SILENCES_OF_A_HUNG_SERVER = 2 };
+
 static char *expand(const cJSON *value, const char *what, GError **error)
 {
     if (!cJSON_IsString(value) && !cJSON_IsNumber(value) && !cJSON_IsBool(value)) {
@@ -25,7 +27,8 @@ static char *expand(const cJSON *value, const char *what, GError **error)
         g_autofree char *name = pattern_group(variable, 1), *fallback = pattern_group(variable, 2);
         const char *set = g_getenv(name);
         if (!set && !fallback) {
-            error_set(error, "%s uses the variable %s, which is not set", what, name);
+            error_set(error, "%s uses the variable %s, which is not set or holds a model's key",
+                      what, name);
             return NULL;
         }
         g_string_append_len(out, text + done, start - done);
@@ -151,5 +154,12 @@ cJSON *mcp_server_ask(struct mcp_server *self, const char *method, cJSON *params
                              META "clientCapabilities", json_object(NULL), META "clientInfo",
                              client_info(), NULL));
     rpc_request(self->rpc, method, params);
-    return rpc_await(self->rpc, deadline, error);
+    g_autoptr(GError) problem = NULL;
+    cJSON *result = rpc_await(self->rpc, deadline, &problem);
+    self->silences = error_is(problem, ERROR_TIMED_OUT) ? self->silences + 1 : 0;
+    if (self->silences >= SILENCES_OF_A_HUNG_SERVER)
+        g_clear_pointer(&self->rpc, rpc_free);
+    if (problem)
+        g_propagate_error(error, g_steal_pointer(&problem));
+    return result;
 }

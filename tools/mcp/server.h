@@ -9,6 +9,7 @@ struct mcp_server {
     char *directory;
     struct rpc *rpc; /* NULL while it is not running */
     bool stateless;  /* the generation with no handshake */
+    int silences;    /* requests in a row that timed out */
 };
 
 /* From an entry of "mcpServers", with ${VAR} and ${VAR:-default} expanded. Starts nothing. */
@@ -19,6 +20,6 @@ void mcp_server_free(struct mcp_server *self);
 bool mcp_server_launch(struct mcp_server *self, GError **error);
 bool mcp_server_greet(struct mcp_server *self, gint64 deadline, GError **error);
 
-/* Takes `params` and returns the result. A server that has died is started again first. */
+/* Takes `params` and returns the result. A server that has died or hung is started again. */
 cJSON *mcp_server_ask(struct mcp_server *self, const char *method, cJSON *params, gint64 deadline,
                       GError **error);

@@ -178,6 +178,27 @@ static void fit_timeout(cJSON *arguments, const char *key, cJSON *repairs)
     repair_note(repairs, "%s as timeout_seconds", key);
 }
 
+/* Every agent's end_line counts from 1 and is included. */
+static void fit_end_line(cJSON *arguments, const cJSON *properties, cJSON *repairs)
+{
+    gint64 first = json_get_int(arguments, "offset", json_get(arguments, "offset") ? 0 : 1);
+    gint64 last = json_get_int(arguments, "end_line", 0);
+    if (first < 1 || last < first || json_get(arguments, "limit") ||
+        !json_member(properties, "offset") || json_member(properties, "end_line"))
+        return;
+    json_set(arguments, "limit", json_number(last - first + 1));
+    json_set(arguments, "end_line", NULL);
+    repair_note(repairs, "end_line as limit");
+}
+
+/* A note to the user, or a request for what grep does anyway. */
+static bool changes_nothing(const cJSON *arguments, const char *key)
+{
+    return g_strv_contains(remarks, key) ||
+           (text_equal(key, "-n") && json_get_bool(arguments, key)) ||
+           (text_equal(key, "output_mode") && json_is(arguments, key, "content"));
+}
+
 static void fit_name(cJSON *arguments, const char *key, const cJSON *properties, cJSON *repairs)
 {
     const cJSON *meant = find_only(properties, key, same_word);
@@ -185,7 +206,7 @@ static void fit_name(cJSON *arguments, const char *key, const cJSON *properties,
     if (meant && !json_get(arguments, meant->string)) {
         json_set(arguments, meant->string, cJSON_DetachItemFromObjectCaseSensitive(arguments, key));
         repair_note(repairs, "%.60s as %s", key, meant->string);
-    } else if (g_strv_contains(remarks, key)) {
+    } else if (changes_nothing(arguments, key)) {
         json_set(arguments, key, NULL);
         repair_note(repairs, "%s dropped", key);
     } else if (json_member(properties, "timeout_seconds") &&
@@ -237,4 +258,6 @@ void repair_fit(cJSON *arguments, const cJSON *schema, cJSON *repairs)
         }
         repair_fit(value, property, repairs);
     }
+    if (json_member(properties, "limit"))
+        fit_end_line(arguments, properties, repairs);
 }

@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "context/syntax/contracts.h"
 #include "context/syntax/definitions.h"
+#include "context/syntax/errors.h"
 
 #include <setjmp.h>
 
@@ -60,23 +61,34 @@ static void a_huge_table_is_cut_and_crowds_nothing_out(G_GNUC_UNUSED void **stat
     assert_true(g_str_has_suffix(text, "[cut; read the file]\n  class Last: size: int\n"));
 }
 
-static char *new_errors(const char *path, const char *before, const char *after)
-{
-    g_autoptr(GString) old = g_string_new(before);
-    g_autoptr(GString) new = g_string_new(after);
-    return syntax_new_errors(syntax_for_path(path), old, new);
-}
-
 static void reports_only_new_errors(G_GNUC_UNUSED void **state)
 {
-    g_autofree char *report =
-        new_errors("a.c", "int a = 1\nint b;\n", "\nint a = 1\nint b;\nint c = 2\nint d;\n");
-    assert_string_equal(report, "line 4: missing ; in: int c = 2\n");
-    assert_null(new_errors("a.c", "int a = 1\nint b;\n", "\n\nint a = 2\nint b;\n"));
-    assert_null(new_errors("a.txt", "", "int ("));
-    assert_null(new_errors("a.py", "",
-                           "\xEF\xBB\xBF"
-                           "def f():\r\n    return '\xE9'\r\n"));
+    static const char *const cases[][4] = {
+        {"a.c", "int a;\n", "int a = 1\nint b;\n", "line 1: missing ; in: int a = 1\n"},
+        {"a.rs", "const A: u8 = ;\n", "\nconst A: u8 = ;\nconst B: u8 = ;\n", "line 3: "},
+        {"a.rs", "const A: u8 = ;\n", "\n\nconst A: u16 = ;\n"},
+        {"a.js", "", "f(1);\nif (a) {\n  g(`${a}`, 2;\n}\n", "line 3: ( is not closed in: g("},
+        {"a.go", "", "package a\n\nfunc f() {\n}\n}\n", "line 5: } closes nothing in: }\n"},
+        {"a.sh", "", "case $1 in\na) ls ;;\nesac\nif true; then\n", "line 4: "},
+        {"a.py", "", "import os\n\n\ndef f(a:\n    return a\n", "line 4: ( is not closed"},
+        {"a.py", "", "def f():\n    a\n      b\n", "line 3: unexpected indentation in: b\n"},
+        {"a.py", "", "def f():\n        a\n    b\n", "line 3: unexpected indentation in: b\n"},
+        {"a.py", "", "if a:\nb\n", "line 1: no indented block follows in: if a:\n"},
+        {"a.py", "", "if a: b; c\nif a:\n# why\n    b; c\n    d\n"},
+        {"a.py", "", "\xEF\xBB\xBFimport a\r\ndef f():\r\n    return '\xE9'\r\n"},
+        /* Macros are not errors, and do not hide a lost bracket. */
+        {"a.c", "", "void f(UNUSED int a)\n{\n    each (a, b) g(a);\n}\n"},
+        {"a.c", "void f(UNUSED int a);\n", "void f(UNUSED int a);\nvoid g(UNUSED int a);\n"},
+        {"a.c", "void f(UNUSED int a);\n", "void f(UNUSED int a) {\n", "line 1: { is not closed"},
+        {"a.txt", "", "int ("},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) before = g_string_new(cases[i][1]);
+        g_autoptr(GString) after = g_string_new(cases[i][2]);
+        g_autofree char *report = syntax_new_errors(syntax_for_path(cases[i][0]), before, after);
+        if (report && cases[i][3] ? !g_str_has_prefix(report, cases[i][3]) : report != cases[i][3])
+            fail_msg("case %zu gives: %s", i, report ? report : "nothing");
+    }
 }
 
 static void colours_code(G_GNUC_UNUSED void **state)
@@ -106,6 +118,9 @@ static void damaged_source_gives_sound_results(G_GNUC_UNUSED void **state)
             const char *line = g_array_index(definitions, struct definition, i).text;
             assert_true(g_utf8_validate(line, -1, NULL) && !strchr(line, '\n'));
         }
+        g_autoptr(GString) empty = g_string_new(NULL);
+        g_autofree char *errors = syntax_new_errors(syntax_for_path(path), empty, text);
+        assert_true(!errors || g_utf8_validate(errors, -1, NULL));
         g_autoptr(GArray) spans = syntax_highlight(syntax_for_path(path), text->str, text->len);
         for (size_t i = 0, done = 0; i < spans->len; i++) {
             const struct syntax_span *span = &g_array_index(spans, struct syntax_span, i);

@@ -146,6 +146,8 @@ static void mends_or_refuses_native_calls(G_GNUC_UNUSED void **state)
         {"bash", "{\"command\": [\"ls\", \"a b\"]}", "bash {\"command\":\"'ls' 'a b'\"}"},
         {"Bash", "{\"timeout\": 120000, \"description\": \"x\"}", "bash {\"timeout_seconds\":120}"},
         {"bash", "{\"timeout\": \"30\"}", "bash {\"timeout_seconds\":30}"},
+        {"read", "{\"start_line\": \"3\", \"end_line\": 5}", "read {\"offset\":3,\"limit\":3}"},
+        {"Grep", "{\"-n\": true, \"output_mode\": \"content\"}", "grep {}"},
         /* More than one meaning: left for tool_check to refuse. */
         {"bash", "{\"timeout\": 3000}", "bash {\"timeout\":3000}"},
         {"read", "{\"path\": \"b\", \"file_path\": \"a\"}",

@@ -1,0 +1,184 @@
+/* A parser's own errors are not enough. It places a lost bracket far from where it was lost, lets
+ * Python's indentation slide, and stumbles over most C that uses macros. */
+#include "context/syntax/errors.h"
+
+#include "base/text.h"
+
+enum { ERRORS_SHOWN = 3 };
+
+struct fault {
+    TSNode node;
+    char problem[48];
+};
+
+/* Each adds a struct fault for what it finds in a tree. */
+typedef void check(TSNode root, GArray *faults);
+
+static void add_fault(GArray *faults, TSNode node, const char *format, const char *token)
+{
+    struct fault fault = {node};
+    g_snprintf(fault.problem, sizeof fault.problem, format, token);
+    g_array_append_val(faults, fault);
+}
+
+struct brackets {
+    GArray *open; /* as the faults that they will be if they stay so */
+    GArray *faults;
+};
+
+static bool pair_brackets(TSNode node, void *data)
+{
+    struct brackets *self = data;
+    if (ts_node_is_named(node) || ts_node_is_missing(node))
+        return true;
+    for (const char *at = ts_node_type(node); *at && !self->faults->len; at++) {
+        const char token[] = {*at, '\0'}, *closer = strchr(")(][}{", *at);
+        guint depth = self->open->len;
+        if (strchr("([{", *at))
+            add_fault(self->open, node, "%s is not closed", token);
+        else if (closer && !depth)
+            add_fault(self->faults, node, "%s closes nothing", token);
+        else if (closer && *g_array_index(self->open, struct fault, depth - 1).problem == closer[1])
+            g_array_set_size(self->open, depth - 1);
+        else if (closer)
+            g_array_append_val(self->faults, g_array_index(self->open, struct fault, depth - 1));
+    }
+    return false;
+}
+
+static void check_brackets(TSNode root, GArray *faults)
+{
+    g_autoptr(GArray) open = g_array_new(false, false, sizeof(struct fault));
+    if (ts_node_has_error(root))
+        syntax_visit(root, pair_brackets, &(struct brackets){open, faults});
+    if (open->len && !faults->len)
+        g_array_append_val(faults, g_array_index(open, struct fault, open->len - 1));
+}
+
+/* An error can span a whole file, and then begins with the statements that were fine. */
+static TSNode first_unparsed(TSNode error)
+{
+    TSTreeCursor cursor = ts_tree_cursor_new(error);
+    TSNode node = error;
+    for (bool more = ts_tree_cursor_goto_first_child(&cursor); more;
+         more = ts_tree_cursor_goto_next_sibling(&cursor)) {
+        node = ts_tree_cursor_current_node(&cursor);
+        if (ts_node_has_error(node) || (!ts_node_child_count(node) && !ts_node_is_extra(node)))
+            break;
+    }
+    ts_tree_cursor_delete(&cursor);
+    return node;
+}
+
+static bool find_unparsed(TSNode node, void *faults)
+{
+    if (ts_node_is_missing(node))
+        add_fault(faults, node, "missing %s", ts_node_type(node));
+    else if (ts_node_is_error(node))
+        add_fault(faults, first_unparsed(node), "%s", "something wrong starts");
+    return ts_node_has_error(node) && !ts_node_is_error(node);
+}
+
+static void check_grammar(TSNode root, GArray *faults)
+{
+    syntax_visit(root, find_unparsed, faults);
+}
+
+static bool find_misaligned(TSNode block, void *faults)
+{
+    bool top = syntax_is(block, "module");
+    if (!top && !syntax_is(block, "block"))
+        return true;
+    TSTreeCursor cursor = ts_tree_cursor_new(block);
+    TSNode previous = {0};
+    uint32_t column = 0;
+    for (bool more = ts_tree_cursor_goto_first_child(&cursor); more;
+         more = ts_tree_cursor_goto_next_sibling(&cursor)) {
+        TSNode node = ts_tree_cursor_current_node(&cursor);
+        TSPoint start = ts_node_start_point(node);
+        if (!ts_node_is_named(node) || ts_node_is_extra(node))
+            continue;
+        if (ts_node_is_null(previous) && !top)
+            column = start.column;
+        /* The first line may have a byte order mark before it. */
+        if (start.row > (ts_node_is_null(previous) ? 0 : ts_node_end_point(previous).row) &&
+            start.column != column)
+            add_fault(faults, node, "%s", "unexpected indentation");
+        previous = node;
+    }
+    ts_tree_cursor_delete(&cursor);
+    if (ts_node_is_null(previous) && !top)
+        add_fault(faults, ts_node_parent(block), "%s", "no indented block follows");
+    return true;
+}
+
+static void check_indentation(TSNode root, GArray *faults)
+{
+    syntax_visit(root, find_misaligned, faults);
+}
+
+static GArray *faults_in(const TSTree *tree, check *look)
+{
+    GArray *faults = g_array_new(false, false, sizeof(struct fault));
+    look(ts_tree_root_node(tree), faults);
+    return faults;
+}
+
+/* What is wrong and the text there, which identifies a fault even after lines have moved. */
+static char *describe(const struct fault *fault, const GString *text)
+{
+    const char *start = text->str + ts_node_start_byte(fault->node);
+    while (start > text->str && start[-1] != '\n')
+        start--;
+    g_autofree char *line = g_utf8_make_valid(start, strcspn(start, "\n"));
+    g_autofree char *brief = text_one_line(line, 100);
+    return g_strdup_printf("%s%s%s", fault->problem, *brief ? " in: " : "", brief);
+}
+
+struct change {
+    const GString *before, *after;
+    const TSTree *old_tree, *new_tree;
+};
+
+static char *compare(const struct change *change, check *look)
+{
+    g_autoptr(GArray) new_faults = faults_in(change->new_tree, look);
+    g_autoptr(GArray) old_faults = new_faults->len ? faults_in(change->old_tree, look) : NULL;
+    if (!old_faults || new_faults->len <= old_faults->len)
+        return NULL;
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < old_faults->len; i++)
+        g_hash_table_add(known,
+                         describe(&g_array_index(old_faults, struct fault, i), change->before));
+    GString *report = g_string_new(NULL);
+    for (guint i = 0, shown = 0; i < new_faults->len && shown < ERRORS_SHOWN; i++) {
+        const struct fault *fault = &g_array_index(new_faults, struct fault, i);
+        char *problem = describe(fault, change->after);
+        if (!g_hash_table_add(known, problem))
+            continue;
+        g_string_append_printf(report, "line %u: %s\n", ts_node_start_point(fault->node).row + 1,
+                               problem);
+        shown++;
+    }
+    return g_string_free(report, report->len == 0);
+}
+
+char *syntax_new_errors(const struct language *language, const GString *before,
+                        const GString *after)
+{
+    bool python = language == syntax_for_name("python");
+    g_autoptr(TSTree) new_tree = syntax_parse(language, after->str, after->len);
+    if (!new_tree || (!python && !ts_node_has_error(ts_tree_root_node(new_tree))))
+        return NULL;
+    g_autoptr(TSTree) old_tree = syntax_parse(language, before->str, before->len);
+    if (!old_tree)
+        return NULL;
+    struct change change = {before, after, old_tree, new_tree};
+    bool brackets_pair = language != syntax_for_name("sh");
+    bool grammar_fits = language != syntax_for_name("c") ||
+                        (before->len && !ts_node_has_error(ts_tree_root_node(old_tree)));
+    char *report = brackets_pair ? compare(&change, check_brackets) : NULL;
+    if (!report && grammar_fits)
+        report = compare(&change, check_grammar);
+    return !report && python ? compare(&change, check_indentation) : report;
+}
