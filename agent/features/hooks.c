@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "feedback/scripts/scripts.h"
 #include "feedback/scripts/user_script.h"
+#include "feedback/spelling.h"
 
 enum { SETTINGS_LIMIT = 1 << 20 };
 
@@ -15,8 +16,11 @@ static const struct config_key keys[] = {
     {0},
 };
 
-static const char *const project_files[] = {".claude/settings.json", ".claude/settings.local.json",
-                                            ".codex/hooks.json", NULL};
+#define CLAUDE_SHARED ".claude/settings.json"
+#define CLAUDE_LOCAL ".claude/settings.local.json"
+#define CODEX ".codex/hooks.json"
+
+static const char *const project_files[] = {CLAUDE_SHARED, CLAUDE_LOCAL, CODEX, NULL};
 
 static void scripts_free(void *data)
 {
@@ -26,32 +30,33 @@ static void scripts_free(void *data)
     g_free(scripts);
 }
 
-/* A fault in another program's file costs that hook, and not the session. */
-static void import(struct scripts *scripts)
+/* A fault in another program's file costs that hook, and not the session. Returns the file's
+ * content, or NULL. */
+static cJSON *import_file(struct scripts *scripts, const char *name, bool is_codex)
 {
     const char *root = scripts->workspace->root;
+    g_autofree char *path = g_build_filename(root, name, NULL);
+    g_autoptr(GError) error = NULL;
+    cJSON *settings = json_load(path, SETTINGS_LIMIT, &error);
+    if (settings && !spelling_check(settings, (const char *[]){"hooks", NULL}, &error))
+        g_prefix_error(&error, "%s: ", name);
+    if (error && !error_is(error, ERROR_NOT_FOUND))
+        g_ptr_array_add(scripts->warnings,
+                        g_strconcat("The hooks of a file do not run. ", error->message, NULL));
+    scripts_read(&(struct script_source){name, root, is_codex, scripts->list, scripts->warnings,
+                                         scripts->warnings},
+                 json_get(settings, "hooks"));
+    return settings;
+}
+
+static void import(struct scripts *scripts)
+{
     guint own = scripts->list->len;
-    bool disabled = false;
-    for (const char *const *name = project_files; *name; name++) {
-        g_autofree char *path = g_build_filename(root, *name, NULL);
-        g_autoptr(GError) error = NULL;
-        g_autoptr(cJSON) settings = json_load(path, SETTINGS_LIMIT, &error);
-        if (error && !error_is(error, ERROR_NOT_FOUND))
-            g_ptr_array_add(scripts->warnings,
-                            g_strconcat(error->message, "; its hooks do not run", NULL));
-        struct script_source source = {*name,
-                                       root,
-                                       g_str_has_prefix(*name, ".codex"),
-                                       scripts->list,
-                                       scripts->warnings,
-                                       scripts->warnings};
-        if (json_get(settings, "disableAllHooks"))
-            disabled = json_get_bool(settings, "disableAllHooks");
-        if (source.is_codex &&
-            disabled) /* the switch is for Claude Code's files, which come first */
-            g_ptr_array_set_size(scripts->list, own);
-        scripts_read(&source, json_get(settings, "hooks"));
-    }
+    g_autoptr(cJSON) shared = import_file(scripts, CLAUDE_SHARED, false);
+    g_autoptr(cJSON) local = import_file(scripts, CLAUDE_LOCAL, false);
+    if (json_get_bool(json_get(local, "disableAllHooks") ? local : shared, "disableAllHooks"))
+        g_ptr_array_set_size(scripts->list, own);
+    cJSON_Delete(import_file(scripts, CODEX, true));
 }
 
 static bool attach(struct session *session, GError **error)
@@ -92,7 +97,7 @@ static void describe(struct session *session, GString *out)
                                script->matcher ? script->matcher : "*", script->label);
     }
     for (guint i = 0; i < scripts->warnings->len; i++)
-        g_string_append_printf(out, "hook: not run: %s\n", (char *)scripts->warnings->pdata[i]);
+        g_string_append_printf(out, "hook: warning: %s\n", (char *)scripts->warnings->pdata[i]);
 }
 
 const struct feature feature_hooks = {

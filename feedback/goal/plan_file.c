@@ -3,7 +3,9 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/pattern.h"
 #include "base/text.h"
+#include "feedback/spelling.h"
 
 enum { FILE_LIMIT = 16 << 20 };
 
@@ -15,15 +17,13 @@ static char *id_from(const cJSON *value)
     return cJSON_IsString(value) ? g_strstrip(g_strdup(value->valuestring)) : g_strdup("");
 }
 
-/* A member that is misspelt would silently drop an edge or a check. */
-static bool check_spelling(const cJSON *object, const char *const *known, GError **error)
+/* Prerequisites under another name would be dropped in silence. */
+static bool refuse_synonyms(const cJSON *node, GError **error)
 {
-    json_foreach (member, cJSON_IsObject(object) ? object : NULL) {
-        const char *meant = text_nearest(member->string, known);
-        if (meant && !json_member(object, meant) && !g_strv_contains(known, member->string))
-            return error_set(error, "\"%s\" is unknown; did you mean \"%s\"?", member->string,
-                             meant);
-    }
+    json_foreach (member, cJSON_IsObject(node) ? node : NULL)
+        if (pattern_occurs("(?i)^(dep(s$|end)|prereq|requires$|after$)", member->string))
+            return error_set(error, "\"%s\" is unknown; prerequisites go in \"needs\"",
+                             member->string);
     return true;
 }
 
@@ -54,7 +54,8 @@ static bool read_node(cJSON *unit, const cJSON *node, const char *folder, GError
     cJSON *ids = json_set(unit, "needs", json_array(NULL));
     json_foreach (need, needs)
         json_append(ids, json_string_take(id_from(need)));
-    return check_spelling(node, known, error) && read_text(unit, node, folder, error);
+    return spelling_check(node, known, error) && refuse_synonyms(node, error) &&
+           read_text(unit, node, folder, error);
 }
 
 static bool read_edges(const cJSON *edges, const cJSON *units, GError **error)
@@ -81,7 +82,7 @@ static struct plan *read_graph(const cJSON *graph, const char *folder, GError **
 {
     static const char *const known[] = {"nodes", "edges", NULL};
     const cJSON *nodes = json_get(graph, "nodes");
-    if (!check_spelling(graph, known, error))
+    if (!spelling_check(graph, known, error))
         return NULL;
     if (!cJSON_IsArray(nodes) || !json_first(nodes) ||
         cJSON_GetArraySize(nodes) > PLAN_UNIT_LIMIT) {

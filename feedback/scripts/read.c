@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/pattern.h"
 #include "base/text.h"
+#include "feedback/spelling.h"
 
 enum { LABEL_LIMIT = 60 };
 
@@ -54,6 +55,8 @@ static bool read_command(struct user_script *self, const cJSON *handler, const c
     const cJSON *args = json_get(handler, "args");
     if (text_is_blank(command))
         return error_set(error, "a hook needs a \"command\"");
+    if (args && !cJSON_IsArray(args))
+        return error_set(error, "\"args\" must be a list of strings");
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     g_autofree char *program = with_root(command, root);
     if (args)
@@ -87,6 +90,11 @@ static bool read_policy(struct user_script *self, const cJSON *handler, GError *
              !json_is(handler, "onFailure", "continue"))
         return error_set(error, "\"onFailure\" must be \"report\", \"block\" or \"rollback\"");
     self->condition = g_strdup(json_get_string(handler, "if"));
+    if (json_get(handler, "if") &&
+        !(self->condition && pattern_occurs("(?s)^[\\w-]*(\\(.*\\))?$", self->condition)))
+        return error_set(error, "\"if\" must be a rule such as \"Bash(git *)\"");
+    if (json_get(handler, "async") && !cJSON_IsBool(json_get(handler, "async")))
+        return error_set(error, "\"async\" must be true or false");
     self->status_message = g_strdup(json_get_string(handler, "statusMessage"));
     self->async = json_get_bool(handler, "async");
     return true;
@@ -98,9 +106,20 @@ static void complain(GPtrArray *list, const struct script_source *source, const 
     g_ptr_array_add(list, g_strdup_printf("%s: hooks.%s: %s", source->origin, event, message));
 }
 
+static void mind_spelling(const struct script_source *source, const char *event,
+                          const cJSON *object, const char *const *known)
+{
+    g_autoptr(GError) error = NULL;
+    if (!spelling_check(object, known, &error))
+        complain(source->omissions, source, event, error->message);
+}
+
 static void read_handler(const struct script_source *source, const char *event, const cJSON *group,
                          const cJSON *handler)
 {
+    mind_spelling(source, event, handler,
+                  (const char *[]){"type", "command", "args", "timeout", "if", "async",
+                                   "statusMessage", "onFailure", NULL});
     if (json_get(handler, "type") && !json_is(handler, "type", "command")) {
         complain(source->omissions, source, event, "only hooks of type \"command\" are run");
         return;
@@ -132,6 +151,7 @@ static void read_event(const struct script_source *source, const cJSON *groups)
             complain(source->faults, source, groups->string, shape);
             continue;
         }
+        mind_spelling(source, groups->string, group, (const char *[]){"matcher", NULL});
         json_foreach (handler, handlers)
             read_handler(source, groups->string, group, handler);
     }
@@ -147,7 +167,8 @@ void scripts_read(const struct script_source *source, const cJSON *hooks)
         const char *meant = text_nearest(groups->string, script_events);
         if (text_equal(meant, groups->string)) {
             read_event(source, groups);
-        } else if (meant) { /* other programs have many more events, which pass in silence */
+        } else if (meant && !g_str_equal(groups->string, "Setup")) {
+            /* Other programs have many more events, such as Setup, which pass in silence. */
             g_autofree char *hint = g_strdup_printf("no such event; did you mean %s?", meant);
             complain(source->omissions, source, groups->string, hint);
         }

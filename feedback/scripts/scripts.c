@@ -53,8 +53,12 @@ static void object(struct firing *self, const struct user_script *script, const 
 static void fail(struct firing *self, const struct user_script *script, const char *failure)
 {
     bool blocks = script->on_failure != ON_FAILURE_REPORT;
+    const char *sequel = blocks ? " (which counts as a refusal)"
+                         : self->event->point == HOOK_BEFORE_TOOL
+                             ? " (which refuses nothing, without \"onFailure\": \"block\")"
+                             : "";
     history_warn(self->scripts->history, "The %s hook `%s` %s%s", script->event, script->label,
-                 failure, blocks ? " (which counts as a refusal)" : "");
+                 failure, sequel);
     if (blocks)
         object(self, script, failure);
 }
@@ -161,14 +165,15 @@ static enum verdict unless_halted(const struct firing *self, enum verdict verdic
 }
 
 /* For events that cannot be blocked. `key` names the field that matchers test. */
-static void inform(struct scripts *self, struct hook_event *event, const char *name,
-                   const char *key, const char *value)
+static enum verdict inform(struct scripts *self, struct hook_event *event, const char *name,
+                           const char *key, const char *value)
 {
     g_auto(firing) round = prepare(
         self, event, name,
         json_object(key, json_string(value), "compact_summary", json_string(event->text), NULL));
     if (fire(&round, value))
         history_warn(self->history, "%s", round.objections->str);
+    return unless_halted(&round, VERDICT_PASS);
 }
 
 /* The number of the session's last checkpoint, or of the last of one kind; 0 if there is none. */
@@ -202,8 +207,7 @@ static enum verdict on_session_start(struct hook_event *event, void *data)
     struct scripts *self = data;
     for (guint i = 0; i < self->warnings->len; i++)
         history_warn(self->history, "%s", (char *)self->warnings->pdata[i]);
-    inform(self, event, "SessionStart", "source", event->reason);
-    return VERDICT_PASS;
+    return inform(self, event, "SessionStart", "source", event->reason);
 }
 
 static enum verdict on_turn_start(struct hook_event *event, void *data)

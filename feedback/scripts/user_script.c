@@ -59,9 +59,9 @@ static bool meets_condition(const char *condition, const cJSON *input, const cha
 {
     g_auto(GStrv) parts = g_strsplit(condition, "(", 2);
     const char *tool = json_get_text(input, "tool_name");
-    if (!text_equal(parts[0], tool) && !(text_equal(parts[0], "Edit") && is_patch(tool)))
+    if (g_ascii_strcasecmp(parts[0], tool) && !(text_equal(parts[0], "Edit") && is_patch(tool)))
         return false;
-    if (!parts[1] || !g_str_has_suffix(parts[1], ")"))
+    if (!parts[1])
         return true;
     parts[1][strlen(parts[1]) - 1] = '\0';
     const char *command = json_get_string(input, "tool_input.command");
@@ -100,6 +100,16 @@ static char **detached(const struct user_script *self)
     return g_strv_builder_end(argv);
 }
 
+/* Python and the shells exit 2 for a script that is missing or cannot be parsed. */
+static bool never_started(const struct process_result *result)
+{
+    static const char complaint[] =
+        "\\A\\S+: (can't open file '.*': \\[Errno|0: (cannot|Can't) open "
+        "|-c: line \\d+: (syntax error|unexpected EOF))";
+    return result->status == CANNOT_EXECUTE || result->status == NOT_FOUND ||
+           (result->status == REFUSAL && pattern_occurs(complaint, result->err));
+}
+
 static struct script_answer interpret(const struct user_script *self, struct process_result *result)
 {
     struct script_answer answer = {0};
@@ -109,10 +119,10 @@ static struct script_answer interpret(const struct user_script *self, struct pro
     if (g_strstrip(result->out)[0] == '{')
         answer.json = json_parse(result->out, -1, &error);
     g_autofree char *complaint = text_one_line(result->err, COMPLAINT_LIMIT);
-    if (result->status == REFUSAL)
-        answer.refusal = g_strdup(g_strstrip(result->err));
-    else if (result->status == CANNOT_EXECUTE || result->status == NOT_FOUND)
+    if (never_started(result))
         answer.failure = g_strdup_printf("could not start: %s", complaint);
+    else if (result->status == REFUSAL)
+        answer.refusal = g_strdup(g_strstrip(result->err));
     else if (result->status)
         answer.failure = g_strdup_printf("failed with exit status %d%s%s", result->status,
                                          *complaint ? ": " : "", complaint);

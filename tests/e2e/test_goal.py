@@ -158,7 +158,10 @@ def test_the_model_cannot_get_round_the_user_by_a_plan(world):
     install(world, a="ok")
     replies = [
         call("plan", units=[unit("a", checked=False)]),
-        told("the user's unit", then=call("plan", units=[{"id": "x", "check": "touch x"}], done=["x"])),
+        told(
+            "the user's unit",
+            then=call("plan", units=[{"id": "x", "check": "touch x"}], done=["x"]),
+        ),
         told('The check of "x" may not run'),
     ]
     goal(world, replies, *GOAL, *give(world, unit("a")), "--set", "permissions.deny=bash(touch *)")

@@ -24,7 +24,11 @@ def turn(world, replies, *flags, test="./check", status=0, **server):
 @each(APIS)
 def test_success_claimed_on_red_is_not_believed(world, api):
     install(world, a="ok")
-    replies = [make(a="bad"), "All tests pass.", told("retry 1 of 5", "it holds bad", then=make(a="ok"))]
+    replies = [
+        make(a="bad"),
+        "All tests pass.",
+        told("retry 1 of 5", "it holds bad", then=make(a="ok")),
+    ]
     result = turn(world, [*replies, told("Fixed: a", then="Now they do.")], api=api)
     assert result.out == "Now they do.\n"
     assert "`./check`" in world.model.requests[0].system
@@ -79,7 +83,9 @@ def test_without_checkpoints(world):
 
 def test_the_digest_is_ordered_and_lists_no_passes(world):
     install(world, new="ok", old="bad", quiet="ok", zebra="ok", mended="bad")
-    turn(world, [make(added="odd", zebra="worse", mended="ok"), "Done."], "--retries", "0", status=1)
+    turn(
+        world, [make(added="odd", zebra="worse", mended="ok"), "Done."], "--retries", "0", status=1
+    )
     digest = world.model.requests[1].newest
     assert "quiet" not in digest
     assert (
@@ -148,7 +154,13 @@ def test_the_command_stays_with_the_session(world):
 
 def test_obligations_outlast_compaction(world):
     install(world, a="ok", b="ok")
-    turn(world, [make(a="bad"), shell("seq 3000"), shell("seq 3000"), "Done."], "--retries", "0", status=1)
+    turn(
+        world,
+        [make(a="bad"), shell("seq 3000"), shell("seq 3000"), "Done."],
+        "--retries",
+        "0",
+        status=1,
+    )
     flags = ("--compaction", "refresh", "--set", "compaction.every_turns=1", "--retries", "0")
     replies = [make(b="bad"), told("2 regressions")]
     turn(world, replies, *flags, status=1, rewrites=True, summaries=lambda _: "Some work.")

@@ -30,6 +30,7 @@ static void a_fault_in_a_file_is_named(void **state G_GNUC_UNUSED)
         {"{'nodes': [{'id': 'a'}, {'id': 'a'}]}", "two units have the id \"a\""},
         {"{'nodes': [{'id': 'a'}, 'b']}", "unit 2 needs an \"id\""},
         {"{'nodes': [{'id': 'a', 'Check': 'true'}]}", "did you mean \"check\""},
+        {"{'nodes': [{'id': 'a', 'depends_on': []}]}", "prerequisites go in \"needs\""},
         {"{'nodes': [{'id': 'a', 'needs': 'b'}]}", "\"needs\" must be a list"},
         {"{'nodes': [{'id': 'a'}], 'Edges': []}", "did you mean \"edges\""},
         {"[]", "needs \"nodes\""},
