@@ -142,6 +142,13 @@ def test_init_and_a_skill_are_prompts(world):
     assert len(model.requests) == 2
 
 
+def test_export_writes_either_format(world):
+    world.serve(["It is <b>."])
+    chat(world, "Which tag?", "/export a.md", "/export a.HTML")
+    assert "there already" in chat(world, "/export a.md", flags=["--continue"], status=2).err
+    assert "Which tag?" in world.read("a.md") and "It is &lt;b&gt;." in world.read("a.HTML")
+
+
 def test_slips_are_named_and_paths_go_to_the_model(world):
     prompts = ["/etc/hosts is wrong", " /undo", "![a](b.png)"]
     world.serve(["Seen."] * 3)
