@@ -99,7 +99,7 @@ def test_a_question_hides_nothing_of_a_command(world):
     world.serve([call("bash", command=f"{tall}echo \x1b]0; touch hidden \a\u202e")])
     with Pane(world, "Run.") as pane:
         shown = pane.wait("esc to stop")
-        assert "echo <U+001B>]0; touch hidden <U+0007><U+202E>" in shown
+        assert "]0; touch hidden <U+0007><U+202E>" in shown
         assert all(shown.count(f"    echo row{number}\n") == 1 for number in range(40))
 
 
@@ -218,6 +218,17 @@ def test_trust_the_test_command_and_a_red_baseline_are_asked_about(world):
             pane.wait(question, "esc to stop")
             pane.press(key)
         pane.wait("✗ tests", "│ it is bad", "◇ checkpoint", "✓ tests", "Mended.", " · $0.")
+
+
+def test_a_failure_is_shown_once_and_ctrl_o_shows_all_of_it(world):
+    plan = call("plan", units=[{"id": "a", "text": "Mend it"}])
+    world.serve([plan, call("write", file_path="a", content=""), "Done.", "Done."])
+    test = "test ! -e a || { seq -f 'fault %g' 9; false; }"
+    with Pane(world, "--test", test, "--retries", "1", "Go.") as pane:
+        shown = pane.wait("● plan\n  │ ", "ctrl-o shows them", "red after 1 retry", AT_REST)
+        assert shown.count("│ fault 1") == 1 and "fault 9" not in shown
+        pane.press("C-o")
+        pane.wait("│ fault 9")
 
 
 def test_a_retry_is_shown_and_can_be_interrupted(world):

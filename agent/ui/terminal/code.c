@@ -78,7 +78,7 @@ static void append_change(GString *out, struct hunk *hunk, const char *line, int
         g_strdup_printf(DIM "%6d " PLAIN "%s%c ", in_new ? hunk->new_line : hunk->old_line, style,
                         *line ? *line : ' ');
     g_autofree char *text = g_strconcat(*style ? style : DIM, line + (*line != '\0'), NULL);
-    styled_wrap(out, text, first, "         ", width);
+    styled_wrap(out, text, first, DIM "       ↳ ", width);
     hunk->old_line += in_old;
     hunk->old_left -= in_old;
     hunk->new_line += in_new;

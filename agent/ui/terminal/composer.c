@@ -215,7 +215,8 @@ void composer_draw(struct composer *composer, GString *out, const char *hint, co
     for (int i = 0; i < width; i++)
         g_string_append(out, "─");
     g_string_append_c(out, '\n');
-    if (composer->offer && menu_value(offered(composer))) menu_draw(offered(composer), out, width, CLAMP(height / 2 - 3, 1, MENU_HEIGHT));
+    if (composer->offer && menu_value(offered(composer)))
+        menu_draw(offered(composer), out, width, CLAMP(height / 2 - 3, 1, MENU_HEIGHT));
     else
         g_string_append_printf(out, "%s\n", searching ? DIM "  Nothing matches." : footer);
 }

@@ -7,13 +7,20 @@
 
 #define GUTTER DIM "  │ "
 
-enum { DIFF_ROWS = 24, FAILURE_ROWS = 4, SLOW_MILLISECONDS = 2000, LONGEST_LINE = 400 };
+enum { DIFF_ROWS = 24, FAILURE_ROWS = 5, SLOW_MILLISECONDS = 2000, LONGEST_LINE = 400 };
+
+/* Its result says where the work stands; its arguments are only JSON. */
+static bool is_plan(const cJSON *call)
+{
+    return json_is(call, "tool", "plan");
+}
 
 void result_draw_call(GString *out, const cJSON *call, const char *sign, const char *remark,
                       int width)
 {
     g_autofree char *tool = text_one_line(json_get_text(call, "tool"), LONGEST_LINE);
-    g_autofree char *summary = text_one_line(json_get_text(call, "summary"), LONGEST_LINE);
+    g_autofree char *summary =
+        text_one_line(is_plan(call) ? "" : json_get_text(call, "summary"), LONGEST_LINE);
     g_autofree char *line = g_strdup_printf("%s" PLAIN " " BOLD "%s" PLAIN "%s%s", sign, tool,
                                             *summary ? " " : "", summary);
     bool roomy = styled_width(remark, NULL) < width / 2;
@@ -89,7 +96,7 @@ void result_draw(GString *out, const cJSON *call, const cJSON *result, bool whol
 
     if (status > 0)
         g_string_printf(remark, " · exit %d", status);
-    else if (!failed && !changed && lines > 1)
+    else if (!failed && !changed && !is_plan(call) && lines > 1)
         g_string_printf(remark, " · %d lines", lines);
     if (changed)
         draw_change(body, remark, result, width);
@@ -97,7 +104,7 @@ void result_draw(GString *out, const cJSON *call, const cJSON *result, bool whol
         draw_text(body, text, "", width);
     else if (status > 0)
         result_draw_tail(body, text, FAILURE_ROWS, width);
-    else if (failed)
+    else if (failed || is_plan(call))
         result_draw_head(body, text, width);
     if (changed && !whole)
         keep_rows(body, DIFF_ROWS);

@@ -22,6 +22,8 @@ void transcript_clear(struct transcript *self)
     g_string_free(self->progress, true);
     markdown_clear(&self->markdown);
     g_free(self->activity);
+    g_free(self->test_command);
+    g_free(self->failures);
     cJSON_Delete(self->call);
     cJSON_Delete(self->planned);
     cJSON_Delete(self->last_call);
@@ -177,6 +179,12 @@ static void on_tests(struct transcript *self, const cJSON *event)
     g_autoptr(GString) line = g_string_new(NULL), rows = g_string_new(NULL);
     g_string_printf(line, BOLD "tests " PLAIN "%s%s" PLAIN DIM "%s", self->tests_red ? RED : GREEN,
                     summary, json_get_bool(event, "baseline") ? " · baseline" : "");
+    g_autofree char *command = text_one_line(json_get_text(event, "command"), self->width / 2);
+    if (*command && !text_equal(command, self->test_command))
+        g_string_append_printf(line, " · %s", command);
+    text_assign(&self->test_command, command);
+    if (!self->tests_red)
+        text_assign(&self->failures, NULL);
     result_append_time(line, (gint64)(json_get_number(event, "seconds", 0) * 1000));
     styled_wrap(rows, line->str, self->tests_red ? RED "✗ " : GREEN "✓ ", "  ", self->width);
     transcript_add(self, BLOCK_STEP, rows->str);
@@ -189,7 +197,9 @@ static void add_failures(struct transcript *self, const char *note)
     g_autofree char *failures =
         g_strstrip(g_strndup(start, end ? (size_t)(end - start) : strlen(start)));
     g_autoptr(GString) rows = g_string_new(NULL);
-    result_draw_head(rows, failures, self->width);
+    if (!text_equal(failures, self->failures))
+        result_draw_head(rows, failures, self->width);
+    text_assign(&self->failures, failures);
     transcript_add(self, BLOCK_STEP, rows->str);
     cJSON_Delete(self->last_call);
     cJSON_Delete(self->last_result);
@@ -201,9 +211,10 @@ static void on_note(struct transcript *self, const cJSON *event)
 {
     const char *source = json_get_text(event, "source");
     g_autofree char *line = event_line(event);
-    if (text_equal(source, "tests") && self->tests_red)
+    if (text_is_among(source, "tests|goal") && self->tests_red)
         add_failures(self, json_get_text(event, "text"));
-    else if (!text_is_among(source, "tests|shell|pins|checkpoints")) /* the user has seen these */
+    else if (!text_is_among(source,
+                            "tests|goal|shell|pins|checkpoints")) /* the user has seen these */
         add_line(self, DIM "· ", DIM, line);
 }
 

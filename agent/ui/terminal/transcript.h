@@ -20,6 +20,7 @@ struct transcript {
     cJSON *planned;    /* the calls of the last reply */
     cJSON *last_call, *last_result;
     bool tests_red;
+    char *test_command, *failures; /* as last shown, so as not to say them again */
 };
 
 void transcript_init(struct transcript *self);
