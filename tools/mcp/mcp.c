@@ -69,6 +69,11 @@ static char *result_text(const cJSON *result, size_t limit)
 static bool run(struct tool_call *call, GString *out, GError **error)
 {
     const struct remote_tool *remote = call->data;
+    if (!mcp_server_revive(remote->server, wait_deadline(remote->limits->start_seconds), error)) {
+        g_prefix_error(
+            error, "Not run: the MCP server %s cannot be started again: ", remote->server->name);
+        return false;
+    }
     cJSON *params = json_object("name", json_string(remote->name), "arguments",
                                 json_copy(call->arguments), NULL);
     g_autoptr(cJSON) result = mcp_server_ask(remote->server, "tools/call", params,

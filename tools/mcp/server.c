@@ -115,6 +115,7 @@ static cJSON *client_info(void)
 bool mcp_server_launch(struct mcp_server *self, GError **error)
 {
     rpc_free(self->rpc);
+    self->silences = 0;
     self->rpc = rpc_start((const char *const *)self->argv, (const char *const *)self->environment,
                           self->directory, error);
     if (self->rpc)
@@ -140,14 +141,15 @@ bool mcp_server_greet(struct mcp_server *self, gint64 deadline, GError **error)
     return false;
 }
 
+bool mcp_server_revive(struct mcp_server *self, gint64 deadline, GError **error)
+{
+    return (self->rpc && !rpc_is_over(self->rpc)) ||
+           (mcp_server_launch(self, error) && mcp_server_greet(self, deadline, error));
+}
+
 cJSON *mcp_server_ask(struct mcp_server *self, const char *method, cJSON *params, gint64 deadline,
                       GError **error)
 {
-    if ((!self->rpc || rpc_is_over(self->rpc)) &&
-        !(mcp_server_launch(self, error) && mcp_server_greet(self, deadline, error))) {
-        cJSON_Delete(params);
-        return NULL;
-    }
     if (self->stateless)
         json_set(params, "_meta",
                  json_object(META "protocolVersion", json_string(STATELESS_VERSION),

@@ -20,6 +20,9 @@ void mcp_server_free(struct mcp_server *self);
 bool mcp_server_launch(struct mcp_server *self, GError **error);
 bool mcp_server_greet(struct mcp_server *self, gint64 deadline, GError **error);
 
-/* Takes `params` and returns the result. A server that has died or hung is started again. */
+/* Starts it again if it has died or hung. */
+bool mcp_server_revive(struct mcp_server *self, gint64 deadline, GError **error);
+
+/* Asks a running server. Takes `params` and returns the result. */
 cJSON *mcp_server_ask(struct mcp_server *self, const char *method, cJSON *params, gint64 deadline,
                       GError **error);
