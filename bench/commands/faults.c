@@ -7,8 +7,9 @@
 #include "bench/runner/record.h"
 #include "bench/runner/run.h"
 
-/* One turn to build and one to change, with no second chance. */
-static const char preset[] = "--model=sim --turns=1 --retries=0 --restarts=0 --timeout=120";
+/* One turn of changes to a server that works, with no second chance. The time lets an agent sit
+ * out a tool's usual timeout of two minutes. */
+#define PRESET "--model sim --prebuilt --turns 1 --retries 0 --restarts 0 --timeout 240"
 
 static char **all_kinds(void)
 {
@@ -83,7 +84,7 @@ static int run(const struct command *self, int argc, char **argv)
         {"fault", 0, 0, G_OPTION_ARG_STRING_ARRAY, &kinds, "Only this kind (all)", "KIND"},
         {0},
     };
-    g_autoptr(study) plan = study_parse(self, options, preset, argc, argv);
+    g_autoptr(study) plan = study_parse(self, options, PRESET, argc, argv);
     if (!plan)
         return EXIT_USAGE;
     if (!kinds)
@@ -102,7 +103,6 @@ const struct command bench_command_faults = {
     .name = "faults",
     .arguments = "--out DIR [--agent NAME,NAME...]",
     .summary = "Show how each agent copes with each fault of the simulated model",
-    .details = "The flags are those of `run`, but the defaults are\n"
-               "  --model sim --turns 1 --retries 0 --restarts 0 --timeout 120",
+    .details = "The flags are those of `run`, but the defaults are\n  " PRESET,
     .run = run,
 };

@@ -101,8 +101,11 @@ static bool load_scenario(struct arm *self, GError **error)
     return true;
 }
 
-static bool check_surroundings(const cJSON *settings, GError **error)
+static bool check_settings(const cJSON *settings, GError **error)
 {
+    if (json_get_bool(settings, "prebuilt") &&
+        !(json_is(settings, "language", "python") && json_is(settings, "task", "turns")))
+        return error_set(error, "--prebuilt needs --language python and --task turns");
     json_foreach (mount, json_get(settings, "mount")) {
         g_autofree char *path = path_from_user(mount->valuestring);
         if (!g_file_test(path, G_FILE_TEST_EXISTS))
@@ -129,7 +132,7 @@ bool arms_add(GPtrArray *arms, const char *name, const cJSON *settings, GError *
     if (!(self->agent = agent_load(json_get_text(settings, "agent"), error)) ||
         !load_scenario(self, error) ||
         !(self->simulated ? choose_simulated : choose_service)(self, error) ||
-        !check_surroundings(settings, error))
+        !check_settings(settings, error))
         return false;
     self->name = g_strdup(name ? name : json_get_text(self->agent, "name"));
     if (!pattern_occurs("^\\w[\\w.+-]{0,63}$", self->name))

@@ -105,7 +105,9 @@ bool driver_is_unconnected(const struct driver *driver, const cJSON *attempt)
 {
     gint64 requests = json_get_int(attempt, "traffic.requests", 0);
     gint64 errors = driver->arm->simulated ? 0 : json_get_int(attempt, "traffic.errors", 0);
-    return driver->standing.turn == 0 && driver->standing.attempt == 0 && requests == errors;
+    int first_turn = json_get_bool(driver->arm->settings, "prebuilt");
+    return driver->standing.turn == first_turn && driver->standing.attempt == 0 &&
+           requests == errors;
 }
 
 static cJSON *rounded(double seconds)

@@ -8,6 +8,7 @@
 #include "bench/runner/driver.h"
 #include "bench/runner/gateway.h"
 #include "bench/scenario/dag.h"
+#include "bench/solution/solution.h"
 
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -147,6 +148,15 @@ static enum outcome excuse(const struct driver *driver, const cJSON *attempt, GE
     return OUTCOME_SETUP;
 }
 
+static bool make_attempt(struct driver *driver, const char *prompt, bool again, cJSON *attempt,
+                         GError **error)
+{
+    if (driver->standing.turn > 0 || !json_get_bool(driver->arm->settings, "prebuilt"))
+        return launch_attempt(driver, prompt, again, attempt, error);
+    return solution_write(scenario_schema(driver->task, 0), driver->player->box->outside.workspace,
+                          error);
+}
+
 static enum outcome play_attempt(struct driver *driver, struct course *course, GError **error)
 {
     g_autofree char *prompt = next_prompt(driver, course);
@@ -154,7 +164,7 @@ static enum outcome play_attempt(struct driver *driver, struct course *course, G
         "type", json_string("attempt"), "turn", json_number(driver->standing.turn), "attempt",
         json_number(driver->standing.attempt), "prompt", json_string(prompt), NULL);
     watch_prompt(driver, prompt);
-    if (!launch_attempt(driver, prompt, course->resumed, attempt, error))
+    if (!make_attempt(driver, prompt, course->resumed, attempt, error))
         return OUTCOME_SETUP;
     course->resumed = false;
     enum outcome outcome = driver_pause(driver);

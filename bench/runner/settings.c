@@ -43,6 +43,7 @@ static const struct setting table[] = {
     {"feedback", CHOICE, "minimal|names|detailed", "detailed", "What a retry is told (detailed)"},
     {"language", CHOICE, "python|javascript|rust", "python", "Of the server (python)"},
     {"no-rules", SWITCH, NULL, NULL, "Leave out the standing rules"},
+    {"prebuilt", SWITCH, NULL, NULL, "Do turn 0 for the agent, with the reference solution"},
     {"visible-tests", SWITCH, NULL, NULL, "Give the agent a command that runs the tests"},
     {"restarts", COUNT, "N", "10", "Times that a crashed agent is resumed in a turn (10)", 0, 1000},
     {"timeout", COUNT, "SECONDS", "1800", "For one attempt (1800)", 1, 1000000},

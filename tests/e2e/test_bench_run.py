@@ -224,7 +224,7 @@ def test_a_dependency_task_is_scored_by_its_units(world):
 
 def test_faults_makes_a_matrix(world):
     kinds = ["--fault", "wire-no-id", "--fault", "wire-quota"]
-    table = " ".join(bench(world, "faults", *kinds, "--turns", "0", "--out", "out").split())
+    table = " ".join(bench(world, "faults", *kinds, "--out", "out").split())
     assert "| wire-no-id | finished | | wire-quota | died | | runs finished | 1 of 2 |" in table
 
 
@@ -247,6 +247,7 @@ def test_bad_usage_names_the_cause(world):
         "--arm a --arm A": "two arms are named",
         "--arm ../up": "cannot name an arm",
         "--language rust": "writes Python",
+        "--prebuilt --task dag": "--prebuilt needs",
         "--model real": "OPENAI_API_KEY",
         "--slurm --token-cap 5": "leave out",
     }.items():
