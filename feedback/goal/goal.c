@@ -223,6 +223,20 @@ static const char *shortfall(const struct review *round, const struct test_guard
     return round->lost_tests ? "tests have gone missing" : NULL;
 }
 
+static void mention_open_units(const struct plan *units, struct history *history)
+{
+    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    for (guint i = 0; i < units->order->len; i++) {
+        const struct unit *unit = units->order->pdata[i];
+        if (unit->state == UNIT_OPEN && !unit->check)
+            g_ptr_array_add(open, (char *)unit->id);
+    }
+    g_autoptr(GString) line = g_string_new(NULL);
+    digest_names(line, "Units with no check that were never reported as done", open, LINE_LIMIT);
+    if (open->len)
+        history_warn(history, "%s", g_strchomp(line->str));
+}
+
 static enum verdict decide(struct goal *self, struct hook_event *event, const struct review *round,
                            cJSON *progress)
 {
@@ -238,6 +252,7 @@ static enum verdict decide(struct goal *self, struct hook_event *event, const st
     if (!why) {
         json_set(progress, "status", json_string("met"));
         history_notice(guard->site.history, "The goal is met, in round %" G_GINT64_FORMAT, number);
+        mention_open_units(round->plan, guard->site.history);
         return VERDICT_PASS;
     }
     g_autofree char *briefing = plan_briefing(round->plan, BRIEFING_ROOM);

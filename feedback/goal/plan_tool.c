@@ -102,11 +102,14 @@ static bool run(struct tool_call *call, GString *out, GError **error)
         g_prefix_error(error, "The plan is unchanged: ");
         return false;
     }
-    bool finished = finish_all(revised, call, error);
+    g_autoptr(GError) refusal = NULL;
+    bool finished = finish_all(revised, call, &refusal);
     plan_store(revised, call->history);
     g_autofree char *briefing = plan_briefing(revised, BRIEFING_ROOM);
-    g_string_append_printf(out, "%s\n", briefing);
-    return finished;
+    if (!finished)
+        return error_set(error, "%s\n\n%s", refusal->message, briefing);
+    g_string_append(out, briefing);
+    return true;
 }
 
 const struct tool tool_plan = {

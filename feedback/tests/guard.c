@@ -215,11 +215,12 @@ static enum verdict retry(struct test_guard *self, struct hook_event *event)
         self->host.use_stronger(self->host.data, true);
     history_notice(self->site.history, "The tests are red: retry %d of %d", self->retries,
                    self->settings.retries);
-    hook_note(
-        event,
-        "The turn cannot end while tests fail (retry %d of %d). Fix the cause; do not weaken, "
-        "skip or delete a test to get past it.",
-        self->retries, self->settings.retries);
+    bool inherited = self->suite->known->only_inherited;
+    hook_note(event,
+              "The turn cannot end while tests fail%s (retry %d of %d). Fix the cause; do not "
+              "weaken, skip or delete a test to get past it.",
+              inherited ? ", even those that failed before your changes" : "", self->retries,
+              self->settings.retries);
     return VERDICT_BLOCK;
 }
 

@@ -94,6 +94,20 @@ static bool open_detail(struct test_report *self, struct test_result *result)
     return result->detail;
 }
 
+/* Addresses say nothing, and would make the same failure look new in each run. */
+static void drop_addresses(GString *text, size_t start)
+{
+    static const char mark[] = " at 0x";
+    for (const char *found; (found = strstr(text->str + start, mark));) {
+        size_t length = strlen(mark) + strspn(found + strlen(mark), "0123456789abcdef");
+        start = found - text->str;
+        if (found[length] == '>')
+            g_string_erase(text, start, length);
+        else
+            start += length;
+    }
+}
+
 void test_report_explain(struct test_report *self, struct test_result *result, const char *line)
 {
     if (!result || text_is_blank(line) || !open_detail(self, result))
@@ -102,8 +116,10 @@ void test_report_explain(struct test_report *self, struct test_result *result, c
     if (detail->len >= REPORT_DETAIL_LIMIT - DETAIL_LINE_LIMIT / 4)
         return;
     size_t length = strlen(line), room = MIN(DETAIL_LINE_LIMIT, REPORT_DETAIL_LIMIT - detail->len);
+    size_t start = detail->len;
     g_string_append_len(detail, line, length <= room ? length : text_floor(line, room));
     g_string_append(detail, length <= room ? "\n" : "…\n");
+    drop_addresses(detail, start);
 }
 
 static bool is_library(const char *file)

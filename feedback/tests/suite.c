@@ -52,6 +52,8 @@ static void feed(const char *bytes, size_t length, void *scan)
 
 struct test_report *test_site_run(const struct test_site *site, const char *command)
 {
+    /* Python dates its cached code to the second, and so would miss a quick edit or a rollback. */
+    static const char no_cache[] = "PYTHONDONTWRITEBYTECODE=1";
     /* Left to itself, pytest names no test that passes. The user's own -r comes later, and wins. */
     g_autofree char *name_passes =
         g_strconcat("PYTEST_ADDOPTS=-rfEpxX ", g_getenv("PYTEST_ADDOPTS"), NULL);
@@ -64,7 +66,7 @@ struct test_report *test_site_run(const struct test_site *site, const char *comm
     struct shell_request request = {
         .command = command,
         .directory = site->directory,
-        .environment = (const char *const[]){name_passes, NULL},
+        .environment = (const char *const[]){no_cache, name_passes, NULL},
         .timeout = site->timeout,
         .stop_leftovers = true,
         .on_output = feed,

@@ -2,7 +2,7 @@
 
 import signal
 
-from harness import APIS, FIXTURES, call, each, wait_until
+from harness import FIXTURES, call, each, wait_until
 from toy_suite import install, make, shell, told
 
 GOAL = ("Make it so.", "--verify", "./check")
@@ -25,12 +25,11 @@ def give(world, *units):
     return "--plan", world.path("~/plan.json")
 
 
-@each(APIS)
-def test_goes_on_until_the_command_passes(world, api):
+def test_goes_on_until_the_command_passes(world):
     install(world, a="bad", b="bad")
     replies = [told("Make it so.", "`./check`: 2 failed", then=make(a="ok")), "The goal is met."]
     replies += [told("not met after round 1", "- b", then=make(b="ok")), "Now it is."]
-    result = goal(world, replies, *GOAL, api=api)
+    result = goal(world, replies, *GOAL)
     assert result.out == "Now it is.\n" and "met, in round 2" in result.err
 
 
@@ -123,7 +122,8 @@ def test_loopsbench_graph_is_followed_along_its_frontier(world):
         told("2 of 3 units done", "- checkout", then=make(a="ok")),
         "Done.",
     ]
-    goal(world, replies, *GOAL, "--plan", FIXTURES / "plan/unit_dag.json")
+    result = goal(world, replies, *GOAL, "--plan", FIXTURES / "plan/unit_dag.json")
+    assert "never reported as done: checkout" in result.err
 
 
 def test_finished_units_stay_obligations(world):

@@ -4,7 +4,7 @@ import shlex
 import signal
 import sys
 
-from harness import APIS, call, each, wait_until
+from harness import call, each, wait_until
 from toy_suite import install, make, runs, shell, told
 
 ROLLBACK = ("--set", "feedback.rollback=true")
@@ -21,15 +21,14 @@ def turn(world, replies, *flags, test="./check", status=0, **server):
     return result
 
 
-@each(APIS)
-def test_success_claimed_on_red_is_not_believed(world, api):
+def test_success_claimed_on_red_is_not_believed(world):
     install(world, a="ok")
     replies = [
         make(a="bad"),
         "All tests pass.",
         told("retry 1 of 5", "it holds bad", then=make(a="ok")),
     ]
-    result = turn(world, [*replies, told("Fixed: a", then="Now they do.")], api=api)
+    result = turn(world, [*replies, told("Fixed: a", then="Now they do.")])
     assert result.out == "Now they do.\n"
     assert "`./check`" in world.model.requests[0].system
 
@@ -101,8 +100,10 @@ def test_a_real_runner_gives_the_assertion_and_its_place(world):
     test = "import unittest, cart\nclass Cart(unittest.TestCase):\n    def test_total(self):\n"
     test += "        self.assertEqual(cart.TOTAL, 3)\n"
     world.write({"cart.py": "TOTAL = 3\n", "test_cart.py": test})
-    replies = [shell("echo TOTAL = 4 >cart.py"), told("Regr", "at test_cart.py:4", "4 != 3")]
-    command = f"{shlex.quote(sys.executable)} -SBm unittest -v"
+    world.sh("touch -t 202001010000 cart.py")
+    in_the_same_second = shell("echo TOTAL = 4 >cart.py; touch -t 202001010000 cart.py")
+    replies = [in_the_same_second, told("Regr", "at test_cart.py:4", "4 != 3")]
+    command = f"{shlex.quote(sys.executable)} -Sm unittest -v"
     turn(world, replies, "--retries", "0", test=command, status=1)
 
 

@@ -108,6 +108,7 @@ static const struct test_rule rules[] = {
     {PROGRESS, "^(" TEST_ID ")(?: (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)\\b|$)", on_progress},
     {PROGRESS, "^\\[gw\\d+\\] (?:\\[ *\\d+%\\] )?([A-Z]+) (" TEST_ID ")$", on_worker_progress},
     {TRACEBACKS, "^-+ Captured .* -+$", on_captured},
+    {TRACEBACKS, "^E +(?:\\+ +where <(?:function|module|class) .*> = |Use -v+ to get )", NULL},
     {TRACEBACKS, "^E(?: {3,7}| )(.*)", on_reason},
     {TRACEBACKS, "^> +(.*)", on_reason},
     {TRACEBACKS, "^(\\S+\\.\\w+):(\\d+):", rule_locate},

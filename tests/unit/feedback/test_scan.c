@@ -130,6 +130,14 @@ static void a_hanging_test_is_named(void **state G_GNUC_UNUSED)
     assert_non_null(strstr(words, "- m.C.test_b\n    It started and never finished."));
 }
 
+static void addresses_are_left_out(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GString) text =
+        g_string_new("not ok 1 - a\n# <Cart at 0x7f6e21>, bad byte at 0x1f\n");
+    g_autofree char *words = describe(text, NULL);
+    assert_non_null(strstr(words, "    <Cart>, bad byte at 0x1f\n"));
+}
+
 static void fifty_megabytes_give_under_four_kilobytes(void **state G_GNUC_UNUSED)
 {
     g_autofree char *noise = g_strnfill(1500, 'x');
@@ -183,6 +191,7 @@ int main(void)
         cmocka_unit_test(one_command_may_start_several_runners),
         cmocka_unit_test(damaged_output_gives_a_short_valid_digest),
         cmocka_unit_test(a_hanging_test_is_named),
+        cmocka_unit_test(addresses_are_left_out),
         cmocka_unit_test(fifty_megabytes_give_under_four_kilobytes),
         cmocka_unit_test(a_report_stops_growing_but_still_takes_failures),
     };
