@@ -10,13 +10,17 @@ AT_REST = "Ask for anything"
 
 
 class Pane:
-    """Runs `stamina WORDS` under a shell, which then prints its exit status and goes on to `cat`."""
+    """Runs `stamina WORDS` under a shell, which prints its exit status and goes on to `cat`.
 
-    def __init__(self, world, *words, columns=80, rows=24, flags=None):
+    With `job_control`, the shell instead reads a line and brings the program back.
+    """
+
+    def __init__(self, world, *words, columns=80, rows=24, flags=None, job_control=False):
         self.world, self.socket = world, world.top / "tmux"
         flags = world.flags if flags is None else flags
         stamina = shlex.join(["sh", "-c", 'echo $$ >~/pid; exec stamina "$@"', "-", *flags, *words])
-        script = f'stty -g >~/before; {stamina}; s=$?; stty -g >~/after; echo "exit $s"; cat'
+        script = f'stty -g >~/before; {stamina}; s=$?; stty -g >~/after; echo "exit $s"'
+        script = f"set -m; {script}; read _; fg" if job_control else f"{script}; cat"
         config = world.top / "tmux.conf"
         config.write_text("set -g status off\nset -g history-limit 10000\n")
         self.tmux("-f", config, "new", "-d", "-x", columns, "-y", rows, "sh", "-c", script)

@@ -110,8 +110,10 @@ def test_a_question_waits_for_whoever_is_writing(world):
         pane.wait("Type to steer")
         pane.type("my draft")
         pane.wait("› my draft")
+        pane.tmux("pipe-pane", "cat >~/drawn")
         writing.set()
         pane.wait("Run this command?")
+        wait_until(lambda: "opens when you pause" in (world.read("~/drawn") or ""))
         pane.press("n")
         pane.wait("Left alone.", "› my draft\n")
 
@@ -171,10 +173,12 @@ def test_the_program_ends_with_its_terminal(world):
 
 
 def test_earlier_messages_outlast_the_program(world):
+    world.env["STAMINA_API_KEY"] = key = "sk-0123456789abcdefghij"
     world.serve(["One."])
     with Pane(world) as pane:
-        pane.send("the newest", "One.")
+        pane.send(f"the newest {key}", "One.")
     (path,) = world.path("~/.local/state/stamina/typed").iterdir()
+    assert key not in path.read_text()
     path.write_bytes((FIXTURES / "typed-1.jsonl").read_bytes() + path.read_bytes())
     with Pane(world) as pane:
         pane.wait(AT_REST)
@@ -229,6 +233,17 @@ def test_a_failure_is_shown_once_and_ctrl_o_shows_all_of_it(world):
         assert shown.count("│ fault 1") == 1 and "fault 9" not in shown
         pane.press("C-o")
         pane.wait("│ fault 9")
+
+
+def test_suspending_gives_the_terminal_back_and_keeps_the_draft(world):
+    world.serve([])
+    with Pane(world, job_control=True) as pane:
+        pane.wait(AT_REST)
+        pane.type("my draft\x1a")
+        assert "my draft" not in pane.wait("exit 148")
+        assert world.read("~/before") == world.read("~/after")
+        pane.press("Enter")
+        pane.wait("› my draft")
 
 
 def test_a_retry_is_shown_and_can_be_interrupted(world):

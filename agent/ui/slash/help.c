@@ -2,7 +2,7 @@
 
 #include "agent/ui/terminal/styled.h"
 
-enum { NAME_WIDTH = 18 };
+enum { NAME_WIDTH = 18, TWO_COLUMNS = 50 };
 
 static const char *const keys[][2] = {
     {"enter", "Send. While the agent works, steer it at its next step"},
@@ -23,8 +23,13 @@ static void print_row(struct chat *chat, const char *name, const char *text)
     g_autoptr(GString) rows = g_string_new(NULL);
     g_string_append_printf(first, "%s ", name);
     styled_pad(first, NAME_WIDTH - styled_width(name, NULL));
-    styled_pad(rest, MIN(NAME_WIDTH + 3, chat_width(chat) / 2));
-    styled_wrap(rows, text, first->str, rest->str, chat_width(chat));
+    styled_pad(rest, NAME_WIDTH + 3);
+    if (chat_width(chat) >= TWO_COLUMNS) {
+        styled_wrap(rows, text, first->str, rest->str, chat_width(chat));
+    } else {
+        styled_wrap(rows, name, "  ", "  ", chat_width(chat));
+        styled_wrap(rows, text, "    ", "    ", chat_width(chat));
+    }
     chat->console->print(chat->console, rows->str);
 }
 

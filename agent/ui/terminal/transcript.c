@@ -165,6 +165,13 @@ static void on_activity(struct transcript *self, const cJSON *event)
     self->activity = text_one_line(json_get_text(event, "text"), SUMMARY_LIMIT);
 }
 
+static void on_retry(struct transcript *self, const cJSON *event)
+{
+    g_autofree char *line = event_line(event);
+    add_line(self, YELLOW "↻ ", YELLOW, line);
+    self->activity = g_strdup("Waiting to retry");
+}
+
 static void on_notice(struct transcript *self, const cJSON *event)
 {
     bool warns = json_is(event, "level", "warning");
@@ -258,7 +265,7 @@ static const struct kind {
     {"note", on_note},
     {"checkpoint", on_checkpoint},
     {"end", on_end},
-    {"retry", NULL, YELLOW "↻ ", YELLOW},
+    {"retry", on_retry},
     {"compaction", NULL, MAGENTA "◆ ", MAGENTA},
     {"rewind"}, /* whoever rewinds says so */
     {NULL, NULL, DIM "· ", DIM},

@@ -1,6 +1,7 @@
 #include "agent/ui/terminal/typed.h"
 
 #include "base/file.h"
+#include "base/secret.h"
 #include "context/sessions.h"
 
 #include <fcntl.h>
@@ -52,11 +53,12 @@ void typed_save(const char *directory, const char *text)
     g_autoptr(cJSON) entry =
         json_object("version", json_number(VERSION), "text", json_string(text), NULL);
     g_autofree char *json = json_print(entry);
-    g_autofree char *line = g_strconcat(json, "\n", NULL);
+    g_autoptr(GString) line = g_string_append_c(g_string_new(json), '\n');
+    secret_redact(line);
     g_mkdir_with_parents(folder, 0700);
     int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0) {
-        file_write_fd(fd, line, strlen(line));
+        file_write_fd(fd, line->str, line->len);
         close(fd);
     }
 }
