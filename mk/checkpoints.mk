@@ -1,6 +1,7 @@
 # Checkpoints write their packs with zlib.
 AGENT_MODULES += zlib
 PACKAGES += zlib1g-dev=:zlib
+TEST_PACKAGES += cmark=cmark
 
 .PHONY: time-checkpoints
 time-checkpoints: $(BUILD)/tests/speed/checkpoints ## time checkpoints of 20,000 files against git

@@ -1,6 +1,10 @@
 /* One page that runs no script and loads nothing. */
 #include "agent/export/export.h"
 
+#include "agent/ui/terminal/markdown.h"
+
+enum { COLUMNS = 100 };
+
 static const char style[] = {
 #include "agent/export/page.css.inc"
 };
@@ -38,15 +42,46 @@ static void append_diff(GString *out, const char *diff)
                *line);
 }
 
+/* As the terminal shows it. Each of its marks (styled.h) becomes a span, named by its letter. */
+static void append_reply(GString *out, const char *text)
+{
+    g_autoptr(GString) styled = g_string_new(NULL);
+    struct markdown markdown;
+    markdown_init(&markdown);
+    markdown_feed(&markdown, text, styled, COLUMNS);
+    markdown_finish(&markdown, styled, COLUMNS);
+    markdown_clear(&markdown);
+
+    int open = 0;
+    for (const char *at = styled->str; *at;) {
+        int length = strcspn(at, "\1\n");
+        g_autofree char *escaped = g_markup_escape_text(at, length);
+        g_string_append(out, escaped);
+        at += length;
+        if (*at == '\1' && at[1] != '-') {
+            append(out, "<span class=\"%c\">", at[1]);
+            open++;
+        } else {
+            for (; open; open--)
+                g_string_append(out, "</span>");
+        }
+        if (*at == '\n')
+            g_string_append_c(out, '\n');
+        at += strnlen(at, *at == '\1' ? 2 : 1);
+    }
+}
+
 static void add(GString *out, const struct block *block)
 {
     if (block->kind == BLOCK_TURN) {
         append(out, "<h2>%s</h2>\n", block->title);
     } else if (block->kind == BLOCK_LINE) {
         append(out, "<p class=\"line\">%s</p>\n", block->title);
-    } else if (block->kind == BLOCK_USER || block->kind == BLOCK_REPLY) {
-        append(out, "<p class=\"%s\">%s</p>\n", block->kind == BLOCK_USER ? "user" : "reply",
-               block->body);
+    } else if (block->kind == BLOCK_USER) {
+        append(out, "<p class=\"user\">%s</p>\n", block->body);
+    } else if (block->kind == BLOCK_REPLY) {
+        append_reply(g_string_append(out, "<p>"), block->body);
+        g_string_append(out, "</p>\n");
     } else {
         append(out,
                block->failed ? "<details class=\"failed\"><summary>%s (failed)</summary><pre>\n"

@@ -1,4 +1,5 @@
-/* The model's replies stay Markdown, but for HTML and images. All else is literal. */
+/* The model's replies stay Markdown, but for HTML, images and links that are not to the web. All
+ * else is literal. */
 #include "agent/export/export.h"
 
 static void append_literal(GString *out, const char *text)
@@ -29,16 +30,40 @@ static size_t span_length(const char *at)
     return ticks;
 }
 
+static bool starts_markup(const char *at)
+{
+    return *at == '<' || g_str_has_prefix(at, "![") || g_str_has_prefix(at, "]:") ||
+           (g_str_has_prefix(at, "](") && !g_str_has_prefix(at, "](https://") &&
+            !g_str_has_prefix(at, "](http://"));
+}
+
+/* Whether backticks make a span depends on all that is around them, so they alone never shield
+ * markup. */
+static void append_span(GString *out, const char *span, size_t length)
+{
+    size_t ticks = strspn(span, "`"), plain = 0;
+    while (plain < length && !starts_markup(span + plain))
+        plain++;
+    if (length == ticks) {
+        while (ticks--)
+            g_string_append(out, "\\`");
+    } else if (plain == length) {
+        g_string_append_len(out, span, length);
+    } else {
+        g_autofree char *code = g_strndup(span + ticks, length - 2 * ticks);
+        append_literal(g_string_append(out, "<code>"), code);
+        g_string_append(out, "</code>");
+    }
+}
+
 static void append_prose(GString *out, const char *line)
 {
     for (size_t length; *line; line += length) {
         length = *line == '`' ? span_length(line) : *line == '\\' && line[1] ? 2 : 1;
-        if (*line == '<' || (*line == '!' && line[1] == '['))
+        if (starts_markup(line))
             g_string_append_c(out, '\\');
-        /* A lone opening could pair with one on another line, and turn a span inside out. */
-        if (*line == '`' && length == strspn(line, "`"))
-            for (size_t i = 0; i < length; i++)
-                g_string_append(out, "\\`");
+        if (*line == '`')
+            append_span(out, line, length);
         else
             g_string_append_len(out, line, length);
     }
@@ -54,14 +79,14 @@ static void append_reply(GString *out, const char *text)
         const char mark[] = {(*line)[indent] == '~' ? '~' : '`', '\0'};
         size_t width = strspn(*line + indent, mark);
         const char *info = *line + indent + width;
-        if (width < 3 || strchr(info, '`')) {
+        if (width < 3 || (*mark == '`' && strchr(info, '`'))) {
             append_prose(out, *line);
             continue;
         }
         g_autoptr(GString) code = g_string_new(NULL);
         while (line[1] && (line++, strspn(*line + strspn(*line, " "), mark) < width))
             g_string_append_printf(code, "%s\n", *line + MIN(indent, strspn(*line, " ")));
-        append_fenced(out, info, g_strchomp(code->str));
+        append_fenced(out, strchr(info, '`') ? "" : info, g_strchomp(code->str));
     }
 }
 

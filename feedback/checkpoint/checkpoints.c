@@ -18,7 +18,7 @@
 
 enum { ANSWER_FD = 3, ANSWER_LIMIT = 1 << 16 };
 
-static const double GRACE_SECONDS = 2;
+static const double GRACE_SECONDS = 2, QUIET_SECONDS = 0.3;
 
 struct checkpoints *checkpoints_new(const char *root, struct history *history,
                                     const struct store_limits *limits)
@@ -136,11 +136,20 @@ static void collect(struct checkpoints *self)
                                    json_copy(json_get(record, "files")), NULL));
 }
 
-const char *checkpoints_wait(struct checkpoints *self)
+static bool has_answered(struct checkpoints *self)
 {
     struct pollfd answer = {self->answer, POLLIN, 0};
-    if (self->child && (wait_for(&answer, 1, WAIT_FOREVER) == WAIT_READY ||
-                        wait_regardless(&answer, 1, 0) == WAIT_READY))
+    if (wait_for(&answer, 1, wait_deadline(QUIET_SECONDS)) == WAIT_TIMED_OUT) {
+        history_announce(self->history, "activity",
+                         json_object("text", json_string("Saving a checkpoint"), NULL));
+        wait_for(&answer, 1, WAIT_FOREVER);
+    }
+    return wait_regardless(&answer, 1, 0) == WAIT_READY;
+}
+
+const char *checkpoints_wait(struct checkpoints *self)
+{
+    if (self->child && has_answered(self))
         collect(self);
     return !self->child && *self->files_id ? self->files_id : NULL;
 }

@@ -1,0 +1,103 @@
+"""`stamina export`: the whole session is there, and text stays text."""
+
+import json
+import random
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+from harness import Skip, call, each
+
+MARKUP = "</pre></details><script>alert(1)</script> <img src=x> ![a](b) &amp; \x1b[2J"
+REPLIES = [
+    f"````\n{MARKUP}\n``` still open",
+    f"`a\n`{MARKUP}`",
+    f"- item\n\n  ```\n{MARKUP}\n  ```\n\\`{MARKUP}`",
+    f"> ```\n> x\n\n{MARKUP}",
+    f"- ```\n  x\n  ```\n  {MARKUP}",
+    f"~~~ {MARKUP}\nx\n~~~",
+    "[click](javascript:alert(1)) [here][r]\n\n[r]: javascript:alert(1)",
+    "[a](<`) <script>alert(1)</script> `",
+    "[a](x '`') <script>alert(1)</script> `",
+]
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def exported(world, form):
+    text = world.stamina("export", "--format", form).out
+    assert "\x1b" not in text
+    if form == "markdown":
+        if not shutil.which("cmark"):
+            raise Skip("needs cmark")
+        text = subprocess.check_output(["cmark", "--unsafe"], input=text, text=True)
+    return Page(text)
+
+
+@each(["markdown", "html"])
+def test_text_stays_text(world, form):
+    write = call("write", file_path="<b>*a*", content=f"```\n{MARKUP}\n")
+    show = call("bash", command="cat '<b>*a*' # <i>") | {"reasoning": MARKUP}
+    talk = [call("glob", pattern=str(i)) | {"text": text} for i, text in enumerate(REPLIES)]
+    world.serve([write, show, *talk, "The **end**."])
+    world.run("--yes", MARKUP)
+    page = exported(world, form)
+    assert not {"script", "img", "b", "i"} & set(page.tags)
+    assert not [link for link in page.links if link.startswith("javascript")]
+    assert page.text.count("<script>alert(1)</script>") >= 11 and "<b>*a*" in page.text
+    assert page.tags.count("h4" if form == "markdown" else "summary") == 3 + len(REPLIES)
+    assert ("strong" if form == "markdown" else "ins") in page.tags
+
+
+@each(["markdown", "html"])
+def test_random_markdown_never_becomes_markup(world, form):
+    pieces = ["`", "``", "```", "~~~", "\n", "\n", "\n\n", "  ", "\t", "> ", "- ", "\\", "!", "[a]", "'"]
+    pieces += ["(", ")", "(https://a.example ", "(javascript:x)", ": javascript:x", "<", "<script>"]
+    rng = random.Random(1)
+    texts = ["".join(rng.choices(pieces, k=14)) for _ in range(3000)]
+    world.serve(["Done."])
+    world.run("Go.")
+    reply, seq = world.events("reply")[0], world.events()[-1]["seq"]
+    with world.logs()[0].open("a") as log:
+        for number, text in enumerate(texts, seq + 1):
+            kind = "user" if number % 10 == 0 else "reply"
+            event = reply | {"seq": number, "type": kind, "text": text}
+            print(json.dumps(event, separators=(",", ":")), file=log)
+    page = exported(world, form)
+    assert not {"script", "img"} & set(page.tags)
+    assert all(link.startswith("https://") for link in page.links)
+    assert page.text.count("Turn ") == 301
+
+
+def test_an_undone_turn_is_left_out(world):
+    world.serve(["First answer.", "Second answer.", "Third answer."], rewrites=True)
+    world.run("One.")
+    world.run("--continue", "Two.")
+    world.stamina("undo")
+    world.run("--continue", "Three.")
+    text = world.stamina("export").out
+    assert "First answer." in text and "Third answer." in text and "Second" not in text
+    assert "## Turn 2" in text and "Turn 3" not in text
+
+
+def test_the_session_the_file_and_the_format_are_chosen(world):
+    assert "no session" in world.stamina("export", status=2).err
+    world.serve(["Old answer.", "New answer."], rewrites=True)
+    world.run("One.")
+    world.run("Two.")
+    world.stamina("export", world.logs()[0].stem, "-o", "page.HTML")
+    assert world.read("page.HTML").startswith("<!DOCTYPE") and "Old" in world.read("page.HTML")
+    assert "markdown or html" in world.stamina("export", "--format", "pdf", status=2).err
+    assert "cannot write no/a.md" in world.stamina("export", "-o", "no/a.md", status=1).err
