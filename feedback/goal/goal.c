@@ -309,13 +309,20 @@ static bool next_unit_is_hard(const struct goal *self)
                     reaches(next->needs->len, self->settings.joins));
 }
 
-/* To go on with no new prompt is to go on with the goal, even one that was given up. */
+/* A goal that was given up is still the work in hand, until a prompt about something else. */
 static enum verdict on_turn_start(struct hook_event *event, void *data)
 {
     struct goal *self = data;
     struct history *history = self->guard->site.history;
-    if (!event->text && goal_get(history) && !json_is(progress_of(history), "status", "met"))
+    const char *status = json_get_text(progress_of(history), "status");
+    bool given_up = text_is_among(status, "stalled|out of rounds");
+    if (given_up && event->text) {
+        cJSON *progress = json_copy(progress_of(history));
+        json_set(progress, "status", json_string("set aside"));
+        history_set_state(history, "goal_progress", progress);
+    } else if (given_up) {
         goal_revive(history);
+    }
     self->guard->defers = is_active(history);
     return VERDICT_PASS;
 }

@@ -198,3 +198,10 @@ def test_faults_of_usage_are_named(world):
     assert "a needs b needs a" in refusal(*GOAL, *give(world, unit("a", "b"), unit("b", "a")))
     assert '"a" needs "q"' in refusal(*GOAL, *give(world, unit("a", "q")))
     assert not world.logs()
+
+
+def test_another_prompt_sets_a_stalled_goal_aside(world):
+    goal(world, ["Done."], "Go.", "--verify", "false", "--set", "goal.max_rounds=1", status=4)
+    world.serve([call("glob", pattern="*"), "An answer."])
+    world.run("--continue", "--max-steps", "1", "A question.", status=4)
+    world.run("--continue")

@@ -5,6 +5,7 @@ import signal
 import sys
 
 from harness import call, each, wait_until
+from pane import Pane
 from toy_suite import install, make, runs, shell, told
 
 ROLLBACK = ("--set", "feedback.rollback=true")
@@ -253,3 +254,21 @@ def test_a_regression_loop(world, rollback):
     flags = ROLLBACK if rollback else ()
     turn(world, [*seesaw, ending], *flags, "--retries", "0", status=0 if rollback else 1)
     assert world.read("t/a") == ("ok\n" if rollback else "bad\n")
+
+
+def test_obligations_follow_an_undo(world):
+    install(world, a="ok")
+    turn(world, [make(b="ok"), "Done."])
+    turn(world, [make(c="ok"), "Done."])
+    world.stamina("undo")
+    turn(world, [make(c="bad"), told("Failing:\n- c")], "--retries", "0", status=1)
+
+
+def test_a_question_is_answered_though_the_user_broke_a_test(world):
+    install(world, a="ok")
+    world.serve(["First.", "Second."])
+    with Pane(world, "--test", "./check", "One.") as pane:
+        pane.wait("1 passed")
+        wait_until(lambda: world.events("end"))
+        install(world, a="bad")
+        pane.send("Two.", "The tests are still red")

@@ -18,6 +18,8 @@ static void the_likeliest_command_wins(void **state G_GNUC_UNUSED)
         {"go.mod", "module shop\n", "go test -v ./..."},
         {"package.json", "{\"scripts\": {\"test\": \"jest\"}}", "npm test"},
         {"yarn.lock", "", "yarn test"},
+        {"rules.mk", "test:\n", "make test"},
+        {"rules.mk", "", "yarn test"},
         {"Makefile", "all:\r\ntest: all\r\n", "make test"},
     };
     g_autofree char *project = g_dir_make_tmp(NULL, NULL);
