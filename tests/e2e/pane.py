@@ -1,7 +1,11 @@
 """The real program on a real terminal: a tmux server of the test's own."""
 
+import os
+import re
 import shlex
+import signal
 import subprocess
+import tempfile
 from pathlib import Path
 
 from harness import wait_until
@@ -16,7 +20,8 @@ class Pane:
     """
 
     def __init__(self, world, *words, columns=80, rows=24, flags=None, job_control=False):
-        self.world, self.socket = world, world.top / "tmux"
+        self.world, self.socket, self.open = world, Path(tempfile.mkdtemp(dir=world.top), "s"), True
+        world.path("~/after").unlink(missing_ok=True)
         flags = world.flags if flags is None else flags
         stamina = shlex.join(["sh", "-c", 'echo $$ >~/pid; exec stamina "$@"', "-", *flags, *words])
         script = f'stty -g >~/before; {stamina}; s=$?; stty -g >~/after; echo "exit $s"'
@@ -29,8 +34,21 @@ class Pane:
         return self
 
     def __exit__(self, kind, *_):
-        if kind:
-            print(self.text)
+        """A program that still runs must end cleanly, which is where a sanitizer reports."""
+        if not self.open:
+            return
+        try:
+            if not kind and self.world.read("~/after") is None:
+                os.kill(self.pid, signal.SIGTERM)
+                shown = wait_until(lambda: re.search(r"^exit \d+", self.text, re.MULTILINE))
+                assert shown[0] == "exit 130", shown.string
+            elif kind:
+                print(self.text)
+        finally:
+            self.close()
+
+    def close(self):
+        self.open = False
         self.tmux("kill-server")
 
     def tmux(self, *words, stdin=None):

@@ -41,7 +41,9 @@ def test_undo_asks_before_it_overwrites_the_users_edit(world):
 
 
 def test_rewind_picks_a_checkpoint_and_what_to_take_back(world):
-    world.serve([write("one\n"), "One.", write("two\n"), "Two.", {"sent": ["Two."], "text": "Yes."}])
+    world.serve(
+        [write("one\n"), "One.", write("two\n"), "Two.", {"sent": ["Two."], "text": "Yes."}]
+    )
     with Pane(world, "first") as pane:
         pane.wait("One.")
         pane.send("second", "Two.")
@@ -105,7 +107,9 @@ def test_pins_outlast_compact_and_context_tells_of_both(world):
     lines += ["/compact the parser", "/context", "e"]
     result = chat(world, *lines, flags=["--compaction", "summary"])
     assert "the parser" in model.summary_requests[0].raw
-    assert "Compacted" in result.err and "1. Never edit vendor" in result.out.split("Compactions")[1]
+    assert (
+        "Compacted" in result.err and "1. Never edit vendor" in result.out.split("Compactions")[1]
+    )
 
 
 def test_goal_works_until_its_command_passes(world):

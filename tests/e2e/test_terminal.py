@@ -125,7 +125,11 @@ def test_resizing_leaves_one_copy_of_everything(world):
         pane.wait("row 39.", AT_REST)
         pane.type(draft)
         pane.wait(draft)
-        for columns, row in [(40, "\n  enough to need several"), (100, draft), (24, "\n  of a narrow")]:
+        for columns, row in [
+            (40, "\n  enough to need several"),
+            (100, draft),
+            (24, "\n  of a narrow"),
+        ]:
             pane.resize(columns)
             shown = pane.wait(row)
             for text in ("row 0.", "row 39.", "a draft", "of 200k"):
@@ -169,6 +173,7 @@ def test_the_program_ends_with_its_terminal(world):
     world.serve([call("bash", command=UNTIL_RELEASED)])
     with Pane(world, "--yes", "Run it.") as pane:
         pane.wait("│ started2")
+        pane.close()
     assert wait_until(lambda: world.events("end"))[0]["status"] == 130
 
 

@@ -23,7 +23,9 @@ def words(capture):
     row, column, style = 0, 0, {}
     for codes, text in re.findall(r"\x1b\[([\d;]*)m|([!-~]+|[\s\S])", capture):
         for code in map(int, codes.split(";") if codes else []):
-            style = style | dict([ATTRIBUTES[code]]) if code in ATTRIBUTES else style if code else {}
+            style = (
+                style | dict([ATTRIBUTES[code]]) if code in ATTRIBUTES else style if code else {}
+            )
         if text.strip():
             yield row, column, style, text
         column += sum(1 + (east_asian_width(each) in "WF") for each in text)

@@ -19,9 +19,9 @@ int screen_rows(void);
 /* Queues whole lines for the scrollback. */
 void screen_print(const char *lines);
 
-/* Writes what is queued, and makes `frame` the live region. Lines are cut to the width, and the
+/* Writes what is queued, and makes `text` the live region. Lines are cut to the width, and the
  * first ones are left out if it is too tall. The cursor is hidden unless there is a CURSOR mark. */
-void screen_draw(const char *frame);
+void screen_draw(const char *text);
 
 void screen_clear(void);
 void screen_bell(void);

@@ -138,29 +138,23 @@ static void hold_questions(struct terminal *self)
         self->composer.editor.text->len ? g_get_monotonic_time() + TYPING_PAUSE : 0;
 }
 
-static void press_while_reading(struct terminal *self, const char *key, bool exit_armed)
-{
-    self->exit_armed = text_equal(key, "C-c");
-    self->leaving |= self->exit_armed && exit_armed;
-    self->to_edit |= text_equal(key, "C-g");
-}
-
 static void press_in_composer(struct terminal *self, const char *key, const char *text)
 {
-    bool exit_armed = self->exit_armed;
     bool idle = self->reading && g_queue_is_empty(&self->queued);
+    bool cancels = text_equal(key, "C-c"), exit_armed = self->exit_armed;
     char *message = NULL;
     self->exit_armed = false;
-    if (self->reading && text_equal(key, "C-d") && !self->composer.editor.text->len)
+    if (self->reading && text_equal(key, "C-d") && !self->composer.editor.text->len) {
         self->leaving = true;
-    else if (!idle && text_equal(key, "C-c"))
-        wait_interrupt();
-    else if (composer_press(&self->composer, key, text, &message))
+    } else if ((idle || !cancels) && composer_press(&self->composer, key, text, &message)) {
         hold_questions(self);
-    else if (idle)
-        press_while_reading(self, key, exit_armed);
-    else if (text_equal(key, "escape"))
+    } else if (idle) {
+        self->exit_armed = cancels;
+        self->leaving |= cancels && exit_armed;
+        self->to_edit |= text_equal(key, "C-g");
+    } else if (cancels || text_equal(key, "escape")) {
         wait_interrupt();
+    }
     if (message)
         g_queue_push_tail(&self->queued, message);
 }

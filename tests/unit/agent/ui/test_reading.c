@@ -80,6 +80,20 @@ static void code_is_coloured_and_kept_whole(G_GNUC_UNUSED void **state)
     assert_null(strstr(colorless, "\033[3"));
 }
 
+static void long_code_is_shown_before_its_fence_closes(G_GNUC_UNUSED void **state)
+{
+    struct markdown markdown;
+    markdown_init(&markdown);
+    g_autoptr(GString) out = g_string_new(NULL);
+    markdown_feed(&markdown, "```c\n", out, 80);
+    for (int i = 0; i < 500; i++)
+        markdown_feed(&markdown, "int a_long_enough_name;\n\n", out, 80);
+    assert_in_range(styled_count_lines(out->str), 700, 1000);
+    markdown_finish(&markdown, out, 80);
+    markdown_clear(&markdown);
+    assert_int_equal(styled_count_lines(out->str), 1000);
+}
+
 static void a_table_shrinks_and_then_gives_up(G_GNUC_UNUSED void **state)
 {
     const char *table = "| Name | N |\n|---|--:|\n| alpha beta | 10 |\n| `a\\|b` |\n";
@@ -162,6 +176,7 @@ int main(void)
         cmocka_unit_test(a_programmers_stars_are_not_emphasis),
         cmocka_unit_test(a_style_goes_on_in_the_next_row),
         cmocka_unit_test(code_is_coloured_and_kept_whole),
+        cmocka_unit_test(long_code_is_shown_before_its_fence_closes),
         cmocka_unit_test(a_table_shrinks_and_then_gives_up),
         cmocka_unit_test(any_text_is_safe_fits_and_ignores_how_it_was_cut),
         cmocka_unit_test(a_diff_is_numbered_by_its_hunks),

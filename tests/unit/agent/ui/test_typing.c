@@ -94,9 +94,10 @@ static void the_usual_keys_edit(G_GNUC_UNUSED void **state)
 static void any_keys_leave_valid_text_and_a_visible_cursor(G_GNUC_UNUSED void **state)
 {
     static const char *const pieces[] = {
-        "a",    "word ", "日",   "\u0301", LEFT,    UP,      "\033[B", "\033[C",   BACKSPACE,
-        "\001", "\013",  "\025", "\027",   "\031",  "\033b", "\033d",  LONG_PASTE, PASTE("\t\r"),
-        "\033", "[",     "\xe6", "\x97",   "\033[", "9;9",   "u",
+        "a",          "word ",         "日",   "\u0301", LEFT,   UP,     "\033[B", "\033[C",
+        BACKSPACE,    "\001",          "\013", "\025",   "\027", "\031", "\033b",  "\033d",
+        (LONG_PASTE), (PASTE("\t\r")), "\033", "[",      "\xe6", "\x97", "\033[",  "9;9",
+        "u",
     };
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 300; round++) {
