@@ -75,7 +75,7 @@ static bool find_unparsed(TSNode node, void *faults)
     if (ts_node_is_missing(node))
         add_fault(faults, node, "missing %s", ts_node_type(node));
     else if (ts_node_is_error(node))
-        add_fault(faults, first_unparsed(node), "%s", "something wrong starts");
+        add_fault(faults, first_unparsed(node), "%s", "cannot parse what starts");
     return ts_node_has_error(node) && !ts_node_is_error(node);
 }
 

@@ -31,11 +31,17 @@ static bool append_page(const struct tool_call *call, const char *text, bool num
 
     unsigned number = 1,
              last = MIN(total, first - 1 + (count > 0 ? MIN(count, total) : DEFAULT_LINES));
-    for (; number <= last && out->len < tools->output_limit; number++, text = line_next(text))
-        if (number >= first && numbered)
-            line_append_numbered(out, number, text);
-        else if (number >= first)
-            line_append(out, text, LINE_LIMIT);
+    bool cut = false;
+    for (; number <= last && out->len < tools->output_limit; number++, text = line_next(text)) {
+        if (number < first)
+            continue;
+        if (numbered)
+            g_string_append_printf(out, "%u\t", number);
+        line_append(out, text, first == last ? tools->output_limit : LINE_LIMIT);
+        cut |= first < last && line_length(text) > LINE_LIMIT;
+    }
+    if (cut)
+        g_string_append(out, "[To see more of a long line, read it alone, with limit 1.]\n");
     if (number <= total)
         g_string_append_printf(out, "[Lines %u-%u of %u. Go on with offset %u.]", (unsigned)first,
                                number - 1, (unsigned)total, number);
