@@ -28,7 +28,7 @@ $(BUILD)/bash-scanner.o: $(VENDOR_SOURCES)
 	$(CC) -w $(CFLAGS) -fno-sanitize=undefined -include mk/isdigit.h -c -o $@ \
 		$(VENDOR)/tree-sitter-bash/src/scanner.c
 
-$(BUILD)/fuzzed.a: $(call objects_in,base context/syntax tools)
+$(BUILD)/fuzzed.a: $(call objects_in,base context tools)
 	rm -f $@ && $(AR) rcsT $@ $^
 
 $(BUILD)/%.fuzzer: $(BUILD)/tests/fuzz/%.o $(BUILD)/bash-scanner.o $(BUILD)/fuzzed.a $(VENDOR_LIBRARY)
