@@ -8,7 +8,7 @@
 #include "tools/shell/shell.h"
 
 enum { YES, ALWAYS };
-enum { RULES_SHOWN = 70 };
+enum { RULES_SHOWN = 70, REASON_SHOWN = 200 };
 
 static const struct config_key keys[] = {
     {"permissions.mode", CONFIG_STRING, "ask",
@@ -69,36 +69,45 @@ static char *join(const GPtrArray *remedy)
     return g_string_free(text, false);
 }
 
+/* The model's text, for the user to judge. A front end would drop an escape sequence together with
+ * whatever it encloses. */
+static char *reveal(const char *text)
+{
+    g_autoptr(GString) shown = g_string_new(text);
+    g_string_replace(shown, "\033", "\u241B", 0);
+    return text_for_terminal(shown->str);
+}
+
 static char *always_choice(const struct ruling *verdict)
 {
     g_autofree char *listed = join(verdict->remedy);
     if (verdict->remedy->len == 1 && (strlen(listed) > RULES_SHOWN || strchr(listed, '\n')))
         return g_strdup("always allow exactly this");
-    return g_strconcat("always allow ", listed, NULL);
+    g_autofree char *shown = reveal(listed);
+    return g_strconcat("always allow ", shown, NULL);
+}
+
+static char *title_for(const struct tool *tool, const char *doubt)
+{
+    if (doubt && g_str_has_prefix(doubt, "no rule"))
+        return g_strdup("Run this command?");
+    g_autofree char *shown = reveal(doubt ? doubt : "a hook asks");
+    g_autofree char *why = text_one_line(shown, REASON_SHOWN);
+    return g_strdup_printf("Allow %s? (%s)", tool->name, why);
 }
 
 static int ask(struct gate *gate, struct tool_call *call, const struct ruling *verdict)
 {
-    bool runs = call->tool->effects & EFFECT_RUNS;
+    const char *command = call->tool->effects & EFFECT_RUNS ? tool_string(call, "command") : NULL;
     g_autofree char *diff = call->tool->preview ? call->tool->preview(call) : NULL;
     g_autofree char *arguments = json_print_indented(call->arguments);
-    g_autofree char *why = text_one_line(verdict->doubt ? verdict->doubt : "a hook asks", 200);
-    g_autofree char *title = runs && g_str_has_prefix(why, "no rule")
-                                 ? g_strdup("Run this command?")
-                                 : g_strdup_printf("Allow %s? (%s)", call->tool->name, why);
+    g_autofree char *title = title_for(call->tool, verdict->doubt);
+    g_autofree char *body = reveal(command ? command : diff ? diff : arguments);
+    const char *language = command ? "bash" : diff ? "diff" : NULL;
     g_autofree char *always = always_choice(verdict);
     const char *const *choices = verdict->doubt ? (const char *[]){"yes", always, "no", NULL}
                                                 : (const char *[]){"yes", "no", NULL};
-    g_autoptr(GString) body = g_string_new(runs   ? tool_string(call, "command")
-                                           : diff ? diff
-                                                  : arguments);
-    /* A front end drops escape sequences, and with them whatever they enclose. */
-    g_string_replace(body, "\033", "\u241B", 0);
-    return session_ask(gate->session, &(struct question){title, body->str,
-                                                         runs   ? "bash"
-                                                         : diff ? "diff"
-                                                                : NULL,
-                                                         choices});
+    return session_ask(gate->session, &(struct question){title, body, language, choices});
 }
 
 static void explain_silence(struct gate *gate, struct hook_event *event,

@@ -7,6 +7,8 @@
 #include "tools/wildcard.h"
 #include "tools/workspace.h"
 
+#include <fnmatch.h>
+
 enum { PART_SHOWN = 80 };
 
 static const char *const secrets[] = {
@@ -167,18 +169,39 @@ static void hear_simple_command(struct hearing *hearing, const struct part *part
     }
 }
 
-/* Any word may name a file. This catches `cat .env`, and no more than the obvious. */
+static void hear_if_hidden(struct hearing *hearing, const char *path)
+{
+    g_autofree char *real = path_destination(path);
+    if (permissions_hide(hearing->permissions, path) ||
+        permissions_hide(hearing->permissions, real))
+        hear_path(hearing, false, path);
+}
+
+/* Only the last name's wildcards, because those of folders can take without end to expand. */
+static void hear_matches(struct hearing *hearing, const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path), *wildcard = g_path_get_basename(path);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *match = g_build_filename(folder, name, NULL);
+        if (fnmatch(wildcard, name, FNM_PERIOD) == 0)
+            hear_if_hidden(hearing, match);
+    }
+}
+
+/* Any word may name files. This catches `cat .env` and `cat .e*`, and no more than the obvious. */
 static void hear_arguments(struct hearing *hearing, const struct part *part)
 {
-    const struct permissions *self = hearing->permissions;
+    if (part_runs(part, "echo printf ls test ["))
+        return;
     for (guint i = 1; i < part->count; i++) {
-        const char *word = part->words[i].text;
-        if (strpbrk(word, " \n") || part_runs(part, "echo printf"))
-            continue;
-        g_autofree char *path = workspace_resolve(self->workspace, word);
-        bool hidden_name = *word == '.' || strstr(word, "/.");
-        if (permissions_hide(self, path) && (hidden_name || g_file_test(path, G_FILE_TEST_EXISTS)))
-            hear_path(hearing, false, word);
+        const struct word *word = &part->words[i];
+        g_autofree char *path = workspace_resolve(hearing->permissions->workspace, word->text);
+        bool dotted = *word->text == '.' || strstr(word->text, "/.");
+        if ((dotted && !strpbrk(word->text, " \n")) || g_file_test(path, G_FILE_TEST_EXISTS))
+            hear_if_hidden(hearing, path);
+        if (!word->literal)
+            hear_matches(hearing, path);
     }
 }
 

@@ -9,7 +9,7 @@ enum { FILES_KEPT = 32 };
 
 void capture_init(struct capture *capture, const char *folder)
 {
-    *capture = (struct capture){.folder = folder, .fd = -1};
+    *capture = (struct capture){.folder = folder, .early = g_string_new(NULL), .fd = -1};
     excerpt_init(&capture->unread, CAPTURE_SHOWN);
 }
 
@@ -21,6 +21,7 @@ void capture_clear(struct capture *capture)
             unlink(capture->path);
     }
     g_free(capture->path);
+    g_string_free(capture->early, true);
     excerpt_clear(&capture->unread);
 }
 
@@ -41,21 +42,30 @@ static void prune(const char *folder)
         unlink(paths->pdata[i]);
 }
 
+static void save(struct capture *capture, const char *bytes, size_t length)
+{
+    length = MIN(length, CAPTURE_FILE_LIMIT - capture->saved);
+    if (capture->fd >= 0 && file_write_fd(capture->fd, bytes, length))
+        capture->saved += length;
+}
+
 static void open_file(struct capture *capture)
 {
     g_mkdir_with_parents(capture->folder, 0700);
     capture->path = g_strdup_printf("%s/%" G_GINT64_FORMAT "-XXXXXX.log", capture->folder,
                                     g_get_real_time() / 1000);
     capture->fd = g_mkstemp_full(capture->path, O_WRONLY | O_CLOEXEC, 0600);
+    save(capture, capture->early->str, capture->early->len);
 }
 
 void capture_append(struct capture *capture, const char *bytes, size_t length)
 {
-    if (capture->folder && !capture->path)
+    if (capture->total + length <= CAPTURE_SHOWN)
+        g_string_append_len(capture->early, bytes, length);
+    else if (capture->folder && !capture->path)
         open_file(capture);
-    size_t room = capture->saved < capture->total ? 0 : CAPTURE_FILE_LIMIT - capture->saved;
-    if (capture->fd >= 0 && file_write_fd(capture->fd, bytes, MIN(length, room)))
-        capture->saved += MIN(length, room);
+    if (capture->saved == capture->total) /* a file that failed or filled up gets no more */
+        save(capture, bytes, length);
     capture->total += length;
     excerpt_append(&capture->unread, bytes, length);
 }

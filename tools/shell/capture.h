@@ -1,5 +1,5 @@
 /* A command's output in bounded space: its head and tail in memory, and the whole of it, up to a
- * cap, in a file that is kept only if something was left out. */
+ * cap, in a file that is made only once it is long, and kept only if something was left out. */
 #pragma once
 
 #include "base/excerpt.h"
@@ -11,6 +11,7 @@ enum { CAPTURE_SHOWN = 16000, CAPTURE_FILE_LIMIT = 16 << 20 };
 struct capture {
     struct excerpt unread;
     const char *folder; /* borrowed; NULL for no file */
+    GString *early;     /* all of it, until there is a file */
     char *path;
     int fd;
     guint64 total, saved;

@@ -3,7 +3,6 @@
 #include "tools/shell/lineage.h"
 
 #include <signal.h>
-#include <stdbool.h>
 
 #ifdef __linux__
 
@@ -39,6 +38,32 @@ static bool belongs(GPid pid, const struct lineage *lineage)
     return getsid(pid) == lineage->leader;
 }
 
+/* 0 at the end. */
+static GPid next_process(GDir *processes)
+{
+    for (const char *name; processes && (name = g_dir_read_name(processes));)
+        if (g_ascii_isdigit(*name))
+            return strtol(name, NULL, 10);
+    return 0;
+}
+
+static GPid parent_of(GPid pid)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/stat", pid);
+    g_autoptr(GString) stat = file_read(path, STAT_LIMIT, NULL);
+    const char *end = stat ? strrchr(stat->str, ')') : NULL; /* "PID (NAME) S PARENT" */
+    return end ? strtol(end + strlen(") S "), NULL, 10) : 0;
+}
+
+bool lineage_lives(const struct lineage *lineage, GPid supervisor)
+{
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    for (GPid pid; (pid = next_process(processes));)
+        if (belongs(pid, lineage) && parent_of(pid) == supervisor)
+            return true;
+    return false;
+}
+
 struct relation {
     GPid pid, parent;
 };
@@ -47,18 +72,8 @@ static GArray *read_relations(void)
 {
     GArray *relations = g_array_new(false, false, sizeof(struct relation));
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
-    for (const char *name; processes && (name = g_dir_read_name(processes));) {
-        if (!g_ascii_isdigit(*name))
-            continue;
-        g_autofree char *path = g_strdup_printf("/proc/%s/stat", name);
-        g_autoptr(GString) stat = file_read(path, STAT_LIMIT, NULL);
-        const char *end = stat ? strrchr(stat->str, ')') : NULL; /* "PID (NAME) S PARENT" */
-        if (end) {
-            struct relation found = {strtol(name, NULL, 10),
-                                     strtol(end + strlen(") S "), NULL, 10)};
-            g_array_append_val(relations, found);
-        }
-    }
+    for (GPid pid; (pid = next_process(processes));)
+        g_array_append_vals(relations, &(struct relation){pid, parent_of(pid)}, 1);
     return relations;
 }
 
@@ -87,11 +102,16 @@ void lineage_mark(G_GNUC_UNUSED int id)
 {
 }
 
-GArray *lineage_members(const struct lineage *lineage, G_GNUC_UNUSED GPid supervisor)
+bool lineage_lives(const struct lineage *lineage, G_GNUC_UNUSED GPid supervisor)
+{
+    return lineage->leader > 1 && kill(-lineage->leader, 0) == 0;
+}
+
+GArray *lineage_members(const struct lineage *lineage, GPid supervisor)
 {
     GArray *members = g_array_new(false, false, sizeof(GPid));
     GPid group = -lineage->leader;
-    if (group < -1 && kill(group, 0) == 0)
+    if (lineage_lives(lineage, supervisor))
         g_array_append_val(members, group);
     return members;
 }

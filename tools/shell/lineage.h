@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #ifdef __linux__
 enum { LINEAGE_ADOPTS = 1 };
@@ -18,8 +19,11 @@ struct lineage {
 /* Makes this process the parent of every orphan among its descendants, if LINEAGE_ADOPTS. */
 void lineage_adopt_orphans(void);
 
-/* Marks this process, and all that it will start, as coming from command `id`. Signal-safe. */
+/* Marks all that this process starts from now on as coming from command `id`. */
 void lineage_mark(int id);
+
+/* Whether anything is left of the command. Much cheaper than listing it. */
+bool lineage_lives(const struct lineage *lineage, GPid supervisor);
 
 /* The GPids to hand to kill() to reach all that is left of the command. */
 GArray *lineage_members(const struct lineage *lineage, GPid supervisor);

@@ -70,6 +70,8 @@ char *shell_containment(struct shell *self)
 
 const char *shell_explain_denial(struct shell *self, const char *output)
 {
+    if (!strcasestr(output, "perm") && !strstr(output, "privileges"))
+        return NULL; /* spares most output the patterns */
     enum containment level = level_of(self);
     if (level >= CONTAIN_GUARD &&
         pattern_occurs("no new privileges|kill.{0,80}not permitted|kill EPERM|"
@@ -77,8 +79,7 @@ const char *shell_explain_denial(struct shell *self, const char *output)
                        output))
         return "Commands run contained: they cannot gain privileges, or signal a process that no "
                "command of yours started. If that is needed, ask the user to do it.";
-    if (level >= CONTAIN_WRITES &&
-        pattern_occurs("permission denied(?! \\(publickey)|EACCES", output))
+    if (level >= CONTAIN_WRITES && pattern_occurs("permission denied(?! \\(publickey)", output))
         return "If a write was denied: commands may write only to the project, temporary folders "
                "and build caches. Work there (install into a venv or node_modules), or ask the "
                "user to add the folder to the setting shell.writable.";

@@ -4,7 +4,9 @@
 #include "tools/shell/lineage.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <spawn.h>
 #include <unistd.h>
 
 struct errand {
@@ -45,24 +47,34 @@ static GStrv assign_take(GStrv environment, const char *const *assignments)
     return environment;
 }
 
-static void become_command(void *id)
-{
-    setsid();
-    lineage_mark(GPOINTER_TO_INT(id));
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL); /* whoever started the agent may have ignored some */
-}
-
+/* Not g_spawn, which would fork: copying our mappings costs half as much again as bash itself. */
 static void spawn(struct errand *errand)
 {
     const struct message *order = errand->order;
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addchdir_np(&files, order->words[0]);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, order->fd, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, order->fd, STDERR_FILENO);
+    posix_spawn_file_actions_addclose(&files, order->fd);
+
+    sigset_t signals; /* whoever started the agent may have ignored some */
+    sigfillset(&signals);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+
     g_auto(GStrv) environment = assign_take(g_get_environ(), unattended);
     environment = assign_take(environment, (const char *const *)order->words + 2);
-    char *argv[] = {"bash", "-c", "--", order->words[1], NULL};
-    g_spawn_async_with_fds(order->words[0], argv, environment,
-                           G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, become_command,
-                           GINT_TO_POINTER(order->id), &errand->pid, -1, order->fd, order->fd,
-                           errand->error);
+    char *argv[] = {"bash", "--norc", "-c", "--", order->words[1], NULL};
+    lineage_mark(order->id);
+    errno = posix_spawnp(&errand->pid, argv[0], &files, &attributes, argv, environment);
+    if (errno)
+        error_set_errno(errand->error, "cannot start bash in %s", order->words[0]);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&files);
 }
 
 static void *serve(G_GNUC_UNUSED void *data)

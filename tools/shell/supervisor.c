@@ -41,16 +41,14 @@ static void report(enum message_kind kind, const struct tree *tree, int value)
     channel_send(CHANNEL, &(struct message){kind, tree->lineage.id, value});
 }
 
-/* Says whether any process is left. Signal 0 only asks. */
-static bool signal_tree(const struct tree *tree, int number)
+static void signal_tree(const struct tree *tree, int number)
 {
     g_autoptr(GArray) members = lineage_members(&tree->lineage, getpid());
-    for (guint i = 0; number && i < members->len; i++) {
+    for (guint i = 0; i < members->len; i++) {
         kill(g_array_index(members, GPid, i), number);
         if (number == SIGTERM) /* a stopped process would not act on it */
             kill(g_array_index(members, GPid, i), SIGCONT);
     }
-    return members->len > 0;
 }
 
 static void stop(struct tree *tree)
@@ -120,7 +118,7 @@ static gint64 review(void)
     gint64 next = WAIT_FOREVER;
     for (guint i = trees->len; i-- > 0;) {
         struct tree *tree = trees->pdata[i];
-        if (tree->exited && !(may_linger && signal_tree(tree, 0))) {
+        if (tree->exited && !(may_linger && lineage_lives(&tree->lineage, getpid()))) {
             report(REPORT_GONE, tree, 0);
             g_ptr_array_remove_index(trees, i);
             continue;
