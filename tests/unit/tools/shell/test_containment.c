@@ -149,6 +149,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         return supervisor_main(argc - 1, argv + 1);
     g_setenv("HOME", "/no/home", true);
+    alarm(300);
     g_unsetenv("npm_config_cache");
     scratch = g_dir_make_tmp("stamina-containment-XXXXXX", NULL);
     const struct CMUnitTest tests[] = {
