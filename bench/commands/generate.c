@@ -36,8 +36,7 @@ static bool save_turn(const struct scenario *drawn, int number, const char *out,
     return save(folder, "prompt.md", g_strdup(turn->prompt), error) &&
            save(folder, "schema.json", print_take(schema_to_json(&turn->schema), json_print),
                 error) &&
-           save(folder, "openapi.json",
-                print_take(schema_to_openapi(&turn->schema, title), json_print), error);
+           save(folder, "openapi.json", schema_to_openapi(&turn->schema, title), error);
 }
 
 /* Each unit's text, where LoopsBench keeps it. A JSON string is a YAML scalar too. */

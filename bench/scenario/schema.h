@@ -149,5 +149,5 @@ bool schema_check(const struct schema *schema, GError **error);
 cJSON *schema_to_json(const struct schema *schema);
 struct schema *schema_from_json(const cJSON *json, GError **error);
 
-/* An OpenAPI 3.1 document. */
-cJSON *schema_to_openapi(const struct schema *schema, const char *title);
+/* The text of an OpenAPI 3.1 document. */
+char *schema_to_openapi(const struct schema *schema, const char *title);
