@@ -1,14 +1,14 @@
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "bench/command.h"
+#include "bench/scenario/build.h"
 #include "bench/scenario/choice.h"
 #include "bench/scenario/dag.h"
 #include "bench/scenario/sampler.h"
 
-#include <errno.h>
-
-enum { DEFAULT_TURNS = 100 };
+enum { DEFAULT_TURNS = 100, UNSAID = G_MININT, EXIT_INTERRUPTED = 130 };
 
 /* Without fsync, which would take longer than all the rest. Takes `text`. */
 static bool save(const char *folder, const char *name, char *text, GError **error)
@@ -53,11 +53,17 @@ static bool save_units(const struct scenario *task, const char *out, GError **er
     return save(out, "unit_dag.json", print_take(dag_to_json(task), json_print_indented), error);
 }
 
+/* In one step, since the model's turns replace it one by one and have been paid for. */
+static bool save_scenario(const struct scenario *drawn, const char *out, GError **error)
+{
+    g_autofree char *path = g_build_filename(out, "scenario.json", NULL);
+    g_autofree char *text = print_take(scenario_to_json(drawn), json_print_indented);
+    return file_write(path, text, -1, 0644, error);
+}
+
 static bool save_all(const struct scenario *drawn, const char *out, GError **error)
 {
-    if (!save(out, "README.md", scenario_readme(drawn), error) ||
-        !save(out, "scenario.json", print_take(scenario_to_json(drawn), json_print_indented),
-              error))
+    if (!save(out, "README.md", scenario_readme(drawn), error) || !save_scenario(drawn, out, error))
         return false;
     for (int turn = 0; turn <= drawn->options.turns; turn++)
         if (!save_turn(drawn, turn, out, error))
@@ -65,10 +71,13 @@ static bool save_all(const struct scenario *drawn, const char *out, GError **err
     return !drawn->options.dag || save_units(drawn, out, error);
 }
 
-static bool is_free(const char *out)
+static bool make_folder(const char *out, GError **error)
 {
     g_autoptr(GDir) folder = g_dir_open(out, 0, NULL);
-    return !folder || !g_dir_read_name(folder);
+    if (folder && g_dir_read_name(folder))
+        return error_set(error, "%s is not empty: remove it, or give --out a new folder", out);
+    return g_mkdir_with_parents(out, 0777) == 0 ||
+           error_set_errno(error, "cannot make the folder %s", out);
 }
 
 static int write_out(const struct scenario *drawn, const char *out)
@@ -77,29 +86,69 @@ static int write_out(const struct scenario *drawn, const char *out)
     if (!save_all(drawn, out, &error))
         return cli_fail(EXIT_FAILURE, "%s", error->message);
     g_autofree char *domain = text_for_terminal(drawn->domain);
-    printf("Wrote turns 0 to %d of a %s API to %s\n", drawn->options.turns, domain, out);
+    if (drawn->options.dag)
+        printf("Wrote the %d units of the %s API to %s\n", scenario_turn(drawn, 0)->change_count,
+               domain, out);
+    else
+        printf("Wrote turns 0 to %d of the %s API to %s\n", drawn->options.turns, domain, out);
     return 0;
 }
 
-/* Turns that a model has been paid for are written even if it fails later. */
+static int ask_seed(const struct scenario_choice *choice, int turns, const char *out)
+{
+    g_autoptr(GError) error = NULL;
+    bool is_fixed = choice->dag || choice->path;
+    if (is_fixed && turns != UNSAID)
+        return cli_fail(EXIT_USAGE, "a dependency task or a saved scenario has its own length: "
+                                    "leave out --turns");
+    g_autoptr(scenario) drawn = scenario_choice_open(choice,
+                                                     is_fixed          ? 0
+                                                     : turns == UNSAID ? DEFAULT_TURNS
+                                                                       : turns,
+                                                     &error);
+    if (!drawn || !make_folder(out, &error))
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    return write_out(drawn, out);
+}
+
+/* The turns that are finished are written even if a later one fails. */
+static int extend(struct scenario *drawn, int turns, const struct sampler *sampler, const char *out)
+{
+    g_autoptr(GError) error = NULL;
+    wait_catch_signals();
+    while ((int)drawn->turns->len <= turns && sampler_add_turn(sampler, drawn, &error) &&
+           save_scenario(drawn, out, &error))
+        fprintf(stderr, "The model has chosen turn %d of %d\n", drawn->options.turns, turns);
+    int status = drawn->turns->len ? write_out(drawn, out) : EXIT_FAILURE;
+    if (!error)
+        return status;
+    cli_fail(EXIT_FAILURE, "%s", error->message);
+    if (status == 0)
+        fprintf(stderr, "To go on from there, give --scenario %s/scenario.json and a new --out.\n",
+                out);
+    return wait_interrupted() ? EXIT_INTERRUPTED : EXIT_FAILURE;
+}
+
 static int ask_model(const struct scenario_choice *choice, int turns, struct sampler *sampler,
                      const char *key_variable, const char *out)
 {
     g_autoptr(GError) error = NULL;
     struct scenario_options options;
-    if (!sampler->base_url || !sampler->model || choice->dag || choice->path)
-        return cli_fail(EXIT_USAGE, "--sampler model needs --base-url and --model, and goes with "
-                                    "neither --dag nor --scenario");
+    if (!sampler->base_url || !sampler->model)
+        return cli_fail(EXIT_USAGE, "--sampler model needs --base-url and --model");
     sampler->key = key_variable ? g_getenv(key_variable) : NULL;
     if (key_variable && text_is_blank(sampler->key))
         return cli_fail(EXIT_USAGE,
                         "the variable that --key-env names is empty: set it to the key");
-    if (!scenario_choice_options(choice, turns, &options, &error))
+    if (!scenario_choice_options(choice, turns == UNSAID ? DEFAULT_TURNS : turns, &options, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    wait_catch_signals();
-    g_autoptr(scenario) drawn = sampler_run(sampler, &options, &error);
-    int status = drawn ? write_out(drawn, out) : EXIT_FAILURE;
-    return error ? cli_fail(EXIT_FAILURE, "%s", error->message) : status;
+    g_autoptr(scenario) drawn =
+        choice->path ? scenario_load(choice->path, &error) : build_start(&options);
+    if (drawn && drawn->options.dag)
+        return cli_fail(EXIT_USAGE, "a model cannot choose a dependency task: use --sampler seed");
+    if (!drawn || !make_folder(out, &error))
+        return cli_fail(EXIT_USAGE, "%s", error->message);
+    return extend(drawn, options.turns, sampler, out);
 }
 
 static int run(const struct command *self, int argc, char **argv)
@@ -107,7 +156,7 @@ static int run(const struct command *self, int argc, char **argv)
     g_auto(scenario_choice) choice;
     scenario_choice_init(&choice);
     g_autofree char *out = NULL, *sampler = NULL, *url = NULL, *model = NULL, *key_variable = NULL;
-    int turns = DEFAULT_TURNS;
+    int turns = UNSAID;
     const GOptionEntry options[] = {
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "The folder to write", "DIR"},
         {"turns", 0, 0, G_OPTION_ARG_INT, &turns, "Turns after turn 0 (100)", "N"},
@@ -124,27 +173,22 @@ static int run(const struct command *self, int argc, char **argv)
         return EXIT_USAGE;
     if (!out || !*out)
         return cli_fail(EXIT_USAGE, "say where to write, with --out DIR");
-    if (!is_free(out))
-        return cli_fail(EXIT_USAGE, "%s is not empty: remove it, or give --out a new folder", out);
-    if (g_mkdir_with_parents(out, 0777) != 0)
-        return cli_fail(EXIT_USAGE, "cannot make the folder %s: %s", out, g_strerror(errno));
     if (text_equal(sampler, "model"))
         return ask_model(&choice, turns, &(struct sampler){url, model}, key_variable, out);
     if (sampler && !text_equal(sampler, "seed"))
         return cli_fail(EXIT_USAGE, "there is no sampler \"%s\": use seed or model", sampler);
     if (url || model || key_variable)
         return cli_fail(EXIT_USAGE, "--base-url, --model and --key-env go with --sampler model");
-
-    g_autoptr(GError) error = NULL;
-    g_autoptr(scenario) drawn =
-        scenario_choice_open(&choice, choice.dag || choice.path ? 0 : turns, &error);
-    return drawn ? write_out(drawn, out) : cli_fail(EXIT_USAGE, "%s", error->message);
+    return ask_seed(&choice, turns, out);
 }
 
 const struct command bench_command_generate = {
     .name = "generate",
     .arguments = "--out DIR",
     .summary = "Write a scenario: each turn's prompt, schema and OpenAPI document",
-    .details = "Example:\n  stamina-bench generate --seed 7 --turns 100 --out scenario-7",
+    .details = "With --sampler model and --scenario, the model goes on from the saved turns.\n\n"
+               "Examples:\n  stamina-bench generate --seed 7 --turns 100 --out scenario-7\n"
+               "  stamina-bench generate --sampler model --base-url http://localhost:8000/v1 "
+               "--model M --out chosen",
     .run = run,
 };

@@ -14,8 +14,27 @@ static const char instructions[] = {
 #include "bench/scenario/sampler.md.inc"
 };
 
-/* The text of the model's answer. Nothing that the service says reaches an error with the key in
- * it. */
+static bool may_pass(const struct http_response *response, const GError *error)
+{
+    return response ? response->status == 429 || response->status >= 500
+                    : error_is(error, ERROR_FAILED);
+}
+
+static struct http_response *send_patiently(struct http *client, const struct http_request *request,
+                                            GError **error)
+{
+    for (int retry = 0;; retry++) {
+        g_autoptr(GError) trouble = NULL;
+        g_autoptr(http_response) response = http_send(client, request, &trouble);
+        if (retry < MOST_RETRIES && may_pass(response, trouble) && wait_sleep(1 << 2 * retry))
+            continue;
+        if (!response)
+            error_set(error, "%s: %s", request->url, trouble->message);
+        return g_steal_pointer(&response);
+    }
+}
+
+/* The text of the model's answer. An error never quotes the key. */
 static char *complete(const struct sampler *sampler, struct http *client, const char *question,
                       GError **error)
 {
@@ -31,22 +50,23 @@ static char *complete(const struct sampler *sampler, struct http *client, const 
         sampler->key ? g_strconcat("Authorization: Bearer ", sampler->key, NULL) : NULL;
     const char *headers[] = {"Content-Type: application/json", key, NULL};
     const struct http_request request = {"POST", url, headers, body, .timeout = ANSWER_SECONDS};
-    for (int retry = 0;; retry++) {
-        g_autoptr(http_response) response = http_send(client, &request, error);
-        if (!response)
-            return NULL;
-        g_autoptr(cJSON) answer = json_parse(response->body->str, response->body->len, NULL);
-        if (response->status == 200)
-            return g_strdup(json_get_text(answer, "choices.0.message.content"));
-        bool passing = response->status == 429 || response->status >= 500;
-        if (passing && retry < MOST_RETRIES && wait_sleep(1 << 2 * retry))
-            continue;
-        if (sampler->key)
-            g_string_replace(response->body, sampler->key, "[key]", 0);
-        g_autofree char *problem = text_one_line(response->body->str, LONGEST_PROBLEM);
-        error_set(error, "%s answered %ld: %s", url, response->status, problem);
+    g_autoptr(http_response) response = send_patiently(client, &request, error);
+    if (!response)
         return NULL;
-    }
+    g_autoptr(cJSON) answer = json_parse(response->body->str, response->body->len, NULL);
+    if (response->status == 200 && json_get(answer, "choices.0.message"))
+        return g_strdup(json_get_text(answer, "choices.0.message.content"));
+    if (sampler->key)
+        g_string_replace(response->body, sampler->key, "[key]", 0);
+    g_autofree char *problem = text_one_line(response->body->str, LONGEST_PROBLEM);
+    const char *cure = response->status == 401 || response->status == 403
+                           ? "Name the variable that holds a valid key with --key-env."
+                       : may_pass(response, NULL)
+                           ? "Try again later."
+                           : "Check --model, and that --base-url has its /v1.";
+    error_set(error, "%s answered %ld and no completion: %s\n%s", url, response->status, problem,
+              cure);
+    return NULL;
 }
 
 /* Turn 0 goes on until there are two entities. */
@@ -112,11 +132,11 @@ static void take_changes(struct scenario *self, const char *answer, GString *ref
     }
 }
 
-static bool sample_turn(const struct sampler *sampler, struct http *client, struct scenario *self,
-                        GError **error)
+static bool sample_turn(const struct sampler *sampler, struct scenario *self, GError **error)
 {
     const struct turn *turn = build_open_turn(self);
     struct rng rng = rng_new(self->options.seed, "sampler", self->options.turns);
+    g_autoptr(http) client = http_new();
     g_autoptr(GString) refusals = g_string_new(NULL);
     for (int requests = 0; changes_wanted(turn) > 0; requests++) {
         if (requests == MOST_REQUESTS)
@@ -133,17 +153,11 @@ static bool sample_turn(const struct sampler *sampler, struct http *client, stru
     return true;
 }
 
-struct scenario *sampler_run(const struct sampler *sampler, const struct scenario_options *options,
-                             GError **error)
+bool sampler_add_turn(const struct sampler *sampler, struct scenario *self, GError **error)
 {
-    g_autoptr(http) client = http_new();
-    g_autoptr(scenario) self = build_start(options);
-    for (int turn = 0; turn <= options->turns; turn++) {
-        if (!sample_turn(sampler, client, self, error)) {
-            g_prefix_error(error, "turn %d: ", turn);
-            build_drop_turn(self);
-            break;
-        }
-    }
-    return self->turns->len ? g_steal_pointer(&self) : NULL;
+    if (sample_turn(sampler, self, error))
+        return true;
+    g_prefix_error(error, "turn %d: ", self->options.turns);
+    build_drop_turn(self);
+    return false;
 }

@@ -11,7 +11,6 @@ struct sampler {
     const char *key; /* or NULL */
 };
 
-/* If the model fails, sets `error` and still gives the turns that were finished, or NULL if none.
- */
-struct scenario *sampler_run(const struct sampler *sampler, const struct scenario_options *options,
-                             GError **error);
+/* Adds the next turn to a scenario that was loaded or comes from build_start. If the model fails,
+ * the scenario is as it was. */
+bool sampler_add_turn(const struct sampler *sampler, struct scenario *self, GError **error);

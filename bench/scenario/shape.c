@@ -4,14 +4,22 @@
 
 enum { FEWEST_MATCHES = 1000, MOST_REPEATS = 20 };
 
+static bool is_range(const char *at)
+{
+    return at[0] && at[1] == '-' && at[0] < at[2] &&
+           ((g_ascii_isdigit(at[0]) && g_ascii_isdigit(at[2])) ||
+            (g_ascii_islower(at[0]) && g_ascii_islower(at[2])) ||
+            (g_ascii_isupper(at[0]) && g_ascii_isupper(at[2])));
+}
+
 /* Reads "[A-Z0-9]{4}" into its characters and its count. Returns what follows, or NULL. */
 static const char *read_class(const char *at, GString *characters, int *count)
 {
-    for (at++; g_ascii_isalnum(at[0]) && at[1] == '-' && g_ascii_isalnum(at[2]); at += 3)
+    for (at++; is_range(at); at += 3)
         for (char c = at[0]; c <= at[2]; c++)
-            if (g_ascii_isalnum(c) && !strchr(characters->str, c))
+            if (!strchr(characters->str, c))
                 g_string_append_c(characters, c);
-    if (!characters->len || !g_str_has_prefix(at, "]{") || !g_ascii_isdigit(at[2]))
+    if (!characters->len || !g_str_has_prefix(at, "]{") || at[2] < '1' || at[2] > '9')
         return NULL;
     char *end;
     long repeats = strtol(at + 2, &end, 10);

@@ -242,6 +242,8 @@ static void examples_match_their_pattern_and_differ(void **state G_GNUC_UNUSED)
         assert_null(shape_example(cut, 0));
     }
     assert_null(shape_example("^[0-9]{2}$", 0));
+    assert_null(shape_example("^[A-Z9-0]{5}$", 0));
+    assert_null(shape_example("^[0-z]{5}$", 0));
     assert_null(shape_example("^[0-9]{99999999999}$", 0));
 }
 
