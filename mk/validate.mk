@@ -16,9 +16,10 @@ validate-openapi: N ?= 3
 $(filter-out %-bytes %-openapi,$(VALIDATIONS)): $(VALIDATE)
 	$< $(@:validate-%=%) $(N)
 
-# Against a second build, with other optimisation and an unsigned char, in another locale and zone.
+# Against a second build, in another locale and zone. Its compiler evaluates arguments in the other
+# order, and its char is unsigned.
 validate-bytes: $(BUILD)/stamina-bench
-	$(MAKE) -s BUILD=$(BUILD)/other CFLAGS='-O1 -funsigned-char' $(BUILD)/other/stamina-bench
+	$(MAKE) -s BUILD=$(BUILD)/other CC=clang WERROR= CFLAGS='-O0 -funsigned-char' $(BUILD)/other/stamina-bench
 	out=$$(mktemp -d) && trap 'rm -r $$out' EXIT && for seed in $$(seq $(N)); do \
 		$< generate --seed $$seed --out $$out/a/$$seed && LC_ALL=C TZ=Asia/Tokyo \
 		$(BUILD)/other/stamina-bench generate --seed $$seed --out $$out/b/$$seed || exit; \

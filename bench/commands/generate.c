@@ -18,7 +18,7 @@ static bool save(const char *folder, const char *name, char *text, GError **erro
     g_autofree char *parent = g_path_get_dirname(path);
     if (g_mkdir_with_parents(parent, 0777) != 0)
         return error_set_errno(error, "cannot make %s", parent);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+    return g_file_set_contents_full(path, owned, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
 }
 
 static char *print_take(cJSON *json, char *(*print)(const cJSON *))

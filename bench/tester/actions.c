@@ -184,10 +184,13 @@ void examine_action(struct exam *exam, struct table *table, const struct action 
     if (!attempt.record)
         return;
     if (try_state(&attempt, NULL, NULL) && try_limits(&attempt) && try_former_parts(&attempt)) {
-        act(&attempt, UNKNOWN_ID);
-        exam_expect_status(exam, about(&attempt, TOPIC_NOT_FOUND), 404);
         exam_ask(exam, "GET", NULL, "/%s/%d", table->entity->plural, record_id(attempt.record));
         table_expect_record(exam, table, about(&attempt, TOPIC_EFFECTS), attempt.record);
+        act(&attempt, UNKNOWN_ID);
+        exam_expect_status(exam, about(&attempt, TOPIC_NOT_FOUND), 404);
+        exam_ask(exam, "GET", NULL, "/%s/%d/%s", table->entity->plural, record_id(attempt.record),
+                 action->name);
+        exam_expect_status(exam, (struct check){table->entity->name, NULL, TOPIC_METHODS}, 405);
     }
     table_delete(exam, table, (struct check){table->entity->name, NULL, TOPIC_DELETE},
                  attempt.record);

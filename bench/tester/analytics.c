@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { EXTRA_RECORDS = 3 };
+enum { GROUP_SIZE = 3, TRIES = 20 };
 
 static const double TOLERANCE = 1e-9;
 
@@ -187,38 +187,62 @@ void examine_filter(struct exam *exam, struct table *table, const struct metric 
         sweep(&survey, &old->filter, history_successor(exam, entity, old->filter.field));
 }
 
-/* Adds records that the filter keeps. The first two share a group and differ in value, so that no
- * two aggregates agree. */
+/* A body that the filter keeps: with the first value that it allows, or else the last. */
+static cJSON *kept_body(const struct survey *survey, bool first)
+{
+    const struct condition *filter = &survey->metric->filter;
+    const struct field *filtered = entity_field(survey->table->entity, filter->field);
+    cJSON *body = table_full_body(survey->exam, survey->table);
+    fill(survey, body);
+    g_autoptr(cJSON) cases = filtered ? condition_cases(filter, filtered) : NULL;
+    json_foreach (value, cases) {
+        if (!condition_holds(filter, value))
+            continue;
+        json_set(body, filtered->name, json_copy(value));
+        if (first)
+            break;
+    }
+    return body;
+}
+
+static bool share_a_value(const cJSON *a, const cJSON *b, const char *field)
+{
+    return field && cJSON_Compare(json_member(a, field), json_member(b, field), true);
+}
+
+/* One whose `field` is not that of `other`, if the schema and the records allow it. */
+static cJSON *body_unlike(const struct survey *survey, const cJSON *other, const char *field)
+{
+    cJSON *body = kept_body(survey, false);
+    for (int i = 0; i < TRIES && share_a_value(body, other, field); i++) {
+        cJSON_Delete(body);
+        body = kept_body(survey, false);
+    }
+    return body;
+}
+
+/* Adds records that the filter keeps. A group of three has different values, so that no two
+ * aggregates agree and an average can show rounding. If the value may be null, a fourth has that.
+ * One more is in another group. */
 static bool populate(const struct survey *survey)
 {
+    struct exam *exam = survey->exam;
     const struct metric *metric = survey->metric;
-    const struct field *filtered = entity_field(survey->table->entity, metric->filter.field);
+    const struct check check = about(survey, TOPIC_RESULT);
     const struct field *summed = entity_field(survey->table->entity, metric->field);
     const char *group = metric->via ?: metric->group_by;
-    const cJSON *previous = NULL;
-    for (int i = 0; i < EXTRA_RECORDS; i++) {
-        cJSON *body = table_full_body(survey->exam, survey->table);
-        fill(survey, body);
-        while (i == 1 && summed &&
-               cJSON_Compare(json_member(body, summed->name), json_member(previous, summed->name),
-                             true))
-            json_set(body, summed->name, value_typical(survey->exam, survey->table, summed));
-        g_autoptr(cJSON) cases = filtered ? condition_cases(&metric->filter, filtered) : NULL;
-        json_foreach (value, cases) {
-            if (!condition_holds(&metric->filter, value))
-                continue;
-            json_set(body, filtered->name, json_copy(value));
-            if (i == 0)
-                break;
-        }
-        if (i == 1 && group)
-            json_set(body, group, json_copy(json_member(previous, group)));
-        previous =
-            table_create_take(survey->exam, survey->table, about(survey, TOPIC_RESULT), body);
-        if (!previous)
+    const cJSON *first = table_create_take(exam, survey->table, check, kept_body(survey, true));
+    for (int i = 1; first && i < GROUP_SIZE + (summed && summed->nullable); i++) {
+        cJSON *body = body_unlike(survey, first, metric->field);
+        if (group)
+            json_set(body, group, json_copy(json_member(first, group)));
+        if (i == GROUP_SIZE)
+            json_set(body, metric->field, cJSON_CreateNull());
+        if (!table_create_take(exam, survey->table, check, body))
             return false;
     }
-    return true;
+    return first && (!group || table_create_take(exam, survey->table, check,
+                                                 body_unlike(survey, first, group)));
 }
 
 void examine_metric(struct exam *exam, struct table *table, const struct metric *metric)

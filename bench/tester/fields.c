@@ -148,9 +148,30 @@ static void examine_creation(struct exam *exam, struct table *table, GArray *inv
     run_rounds(&(struct trial){exam, table}, absent, 1);
 }
 
+/* A value is free again once its holder has another, and once its holder is deleted. */
+static void examine_release(struct exam *exam, struct table *table, const struct field *field,
+                            cJSON *holder)
+{
+    const struct check check = {table->entity->name, field->name, TOPIC_UNIQUE};
+    g_autoptr(cJSON) patch =
+        json_object(field->name, json_copy(json_member(holder, field->name)), NULL);
+    g_autoptr(cJSON) body = table_least_body(exam, table);
+    json_set(body, field->name, json_copy(patch->child));
+    if (!table_update_take(exam, table, (struct check){check.entity, field->name, TOPIC_UPDATE},
+                           holder,
+                           json_object(field->name, value_typical(exam, table, field), NULL)))
+        return;
+    cJSON *heir = table_try_create(exam, table, body);
+    if (EXPECT(exam, check, heir, "201, since the record that had this `%s` now has another",
+               field->name) &&
+        table_delete(exam, table, (struct check){check.entity, NULL, TOPIC_DELETE}, heir))
+        EXPECT(exam, check, table_try_update(exam, table, holder, patch),
+               "200, since the record that had this `%s` was deleted", field->name);
+}
+
 /* `holder` has a value in every field. */
 static void examine_uniqueness(struct exam *exam, struct table *table, const struct field *field,
-                               const cJSON *holder)
+                               cJSON *holder)
 {
     const struct check check = {table->entity->name, field->name, TOPIC_UNIQUE};
     const char *plural = table->entity->plural;
@@ -162,11 +183,17 @@ static void examine_uniqueness(struct exam *exam, struct table *table, const str
     if (!EXPECT(exam, check, status == 409, "409, since another record has that `%s`", field->name))
         return;
 
+    json_set(body, "noSuchField", json_number(1));
+    status = exam_ask(exam, "POST", body, "/%s", plural);
+    table_undo_create(exam, table);
+    EXPECT(exam, check, status != 409, "422, which comes before 409");
+
     cJSON *other = table->records->pdata[0];
     g_autoptr(cJSON) patch = json_object(field->name, json_copy(taken), NULL);
     status = exam_ask(exam, "PATCH", patch, "/%s/%d", plural, record_id(other));
     table_adopt_update(exam, other);
-    EXPECT(exam, check, status == 409, "409, since another record has that `%s`", field->name);
+    if (EXPECT(exam, check, status == 409, "409, since another record has that `%s`", field->name))
+        examine_release(exam, table, field, holder);
 }
 
 /* Three rounds: a new value for each field, the same again, and null. */

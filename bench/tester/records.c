@@ -136,6 +136,7 @@ static void examine_routes(struct exam *exam, struct table *table)
         {"GET", "/%s/first", NULL, 404, TOPIC_NOT_FOUND},
         {"POST", "/%s/%d/noSuchAction", "{}", 404, TOPIC_NOT_FOUND},
         {"DELETE", "/%s", NULL, 405, TOPIC_METHODS},
+        {"PUT", "/%s/%d", "{}", 405, TOPIC_METHODS},
         {"POST", "/%s", "{\"unclosed\": ", 400, TOPIC_BAD_BODY},
         {"PATCH", "/%s/%d", "[]", 400, TOPIC_BAD_BODY},
     };

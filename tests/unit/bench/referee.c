@@ -4,6 +4,7 @@
 #include "bench/solution/solution.h"
 
 #include <netinet/in.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +28,11 @@ static int reserve_port(struct sockaddr_in *address)
     return fd;
 }
 
+static void die_with_parent(void *data G_GNUC_UNUSED)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
 struct verdict *referee_run(const struct scenario *source, int turn, const struct schema *served)
 {
     struct sockaddr_in address;
@@ -38,7 +44,7 @@ struct verdict *referee_run(const struct scenario *source, int turn, const struc
     GPid server;
     g_assert(solution_write(served, folder, NULL));
     g_assert(g_spawn_async(folder, (char *[]){"./" SOLUTION_SCRIPT, NULL}, environment,
-                           G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &server, NULL));
+                           G_SPAWN_DO_NOT_REAP_CHILD, die_with_parent, NULL, &server, NULL));
     while (!is_listening(&address)) {
         g_assert(waitpid(server, NULL, WNOHANG) == 0);
         g_usleep(5000);
