@@ -103,7 +103,10 @@ static char *question_for(const struct scenario *self, struct rng *rng, const ch
 static cJSON *array_in(const char *answer)
 {
     const char *text = g_strrstr(answer, "</think>") ?: answer;
-    const char *start = strchr(strstr(text, "```") ?: text, '['), *end = strrchr(text, ']');
+    g_auto(GStrv) parts = g_strsplit(text, "```", 3);
+    if (g_strv_length(parts) > 1)
+        text = parts[1];
+    const char *start = strchr(text, '['), *end = strrchr(text, ']');
     g_autofree char *inside = start && end > start ? g_strndup(start, end + 1 - start) : NULL;
     return inside ? json_parse_relaxed(inside, NULL) : NULL;
 }

@@ -42,11 +42,10 @@ static bool read_rule(struct scenario *self, const cJSON *json, struct rules *ru
     enum rule_kind kind = 0;
     while (kind < RULE_KINDS && !json_is(json, "kind", rule_kind_names[kind]))
         kind++;
-    const char *sentence = json_get_string(json, "sentence");
-    if (kind == RULE_KINDS || !sentence || json_get_bool(json, "withdrawn") == !rules->live[kind])
+    if (kind == RULE_KINDS || json_get_bool(json, "withdrawn") == !rules->live[kind])
         return error_set(error, "its rule is unknown, given twice, or withdrawn but never given");
     struct rule *rule = (struct rule *)rules->live[kind];
-    sentence = g_string_chunk_insert(self->text, sentence);
+    const char *sentence = g_string_chunk_insert(self->text, json_get_text(json, "sentence"));
     if (rule) {
         rule->revoked = self->options.turns;
         rule->revocation = sentence;
@@ -60,6 +59,11 @@ static bool read_rule(struct scenario *self, const cJSON *json, struct rules *ru
     return true;
 }
 
+static bool says(const struct turn *turn, const char *sentence)
+{
+    return !text_is_blank(sentence) && strstr(turn->prompt, sentence);
+}
+
 static bool read_turn(struct scenario *self, const cJSON *json, GError **error)
 {
     struct turn *turn = build_open_bare_turn(self);
@@ -67,13 +71,15 @@ static bool read_turn(struct scenario *self, const cJSON *json, GError **error)
     turn->prompt = g_string_chunk_insert(self->text, json_get_text(json, "prompt"));
     if (!json_first(changes) || cJSON_GetArraySize(changes) > MOST_CHANGES)
         return error_set(error, "it must have 1 to %d changes", MOST_CHANGES);
+    if (rule && !says(turn, json_get_string(rule, "sentence")))
+        return error_set(error, "its prompt lacks the sentence of its rule");
     if (rule && !read_rule(self, rule, &turn->rules, error))
         return false;
     json_foreach (item, changes) {
         struct change change;
         if (!change_from_json(item, &change, error) || !build_add(self, &change, error))
             return false;
-        if (text_is_blank(change.sentence) || !strstr(turn->prompt, change.sentence))
+        if (!says(turn, change.sentence))
             return error_set(error, "its prompt lacks the sentence of a change");
     }
     return true;

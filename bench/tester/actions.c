@@ -46,6 +46,18 @@ static int act(const struct attempt *attempt, int id)
                     attempt->table->entity->plural, id, attempt->action->name);
 }
 
+static bool is_stored(const struct attempt *attempt, enum topic topic)
+{
+    struct exam *exam = attempt->exam;
+    int status = exam_ask(exam, "GET", NULL, "/%s/%d", attempt->table->entity->plural,
+                          record_id(attempt->record));
+    return EXPECT(exam, about(attempt, topic),
+                  status == 200 &&
+                      table_agrees(exam, attempt->table, attempt->record, exam->reply.json),
+                  "200 %s, after `%s` %s", exam_show(exam, attempt->record), attempt->action->name,
+                  topic == TOPIC_EFFECTS ? "succeeded" : "was refused");
+}
+
 /* False if going on is pointless. */
 static bool try_state(const struct attempt *attempt, const char *field, const cJSON *value)
 {
@@ -70,7 +82,9 @@ static bool try_state(const struct attempt *attempt, const char *field, const cJ
     bool right =
         status == wanted && (!after || table_agrees(exam, attempt->table, after, exam->reply.json));
     return EXPECT(exam, about(attempt, topic), right, "for a record with %s: %d %s",
-                  exam_show(exam, state), wanted, after ? exam_show(exam, after) : "and no change");
+                  exam_show(exam, state), wanted,
+                  after ? exam_show(exam, after) : "and no change") &&
+           (after || is_stored(attempt, TOPIC_GUARDS));
 }
 
 static bool try_cases(const struct attempt *attempt, const struct condition *condition,
@@ -183,9 +197,8 @@ void examine_action(struct exam *exam, struct table *table, const struct action 
                                        table_full_body(exam, table));
     if (!attempt.record)
         return;
-    if (try_state(&attempt, NULL, NULL) && try_limits(&attempt) && try_former_parts(&attempt)) {
-        exam_ask(exam, "GET", NULL, "/%s/%d", table->entity->plural, record_id(attempt.record));
-        table_expect_record(exam, table, about(&attempt, TOPIC_EFFECTS), attempt.record);
+    if (try_state(&attempt, NULL, NULL) && is_stored(&attempt, TOPIC_EFFECTS) &&
+        try_limits(&attempt) && try_former_parts(&attempt)) {
         act(&attempt, UNKNOWN_ID);
         exam_expect_status(exam, about(&attempt, TOPIC_NOT_FOUND), 404);
         exam_ask(exam, "GET", NULL, "/%s/%d/%s", table->entity->plural, record_id(attempt.record),
