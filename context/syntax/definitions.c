@@ -4,7 +4,7 @@
 #include "base/pattern.h"
 #include "context/syntax/condense.h"
 
-enum { NESTING_LIMIT = 24 };
+enum { NESTING_LIMIT = 24, MOST_VERBS = 8 };
 
 static const char *const functions[] = {"function_definition",
                                         "function_declaration",
@@ -30,6 +30,7 @@ static const char *const classes[] = {"class_definition",
                                       "trait_item",
                                       "mod_item",
                                       "internal_module",
+                                      "module",
                                       NULL};
 static const char *const types[] = {"struct_specifier",
                                     "union_specifier",
@@ -74,6 +75,14 @@ static const char *const groups[] = {"preproc_if",
                                      "linkage_specification",
                                      "declaration_list",
                                      "var_spec_list",
+                                     "foreign_mod_item",
+                                     "if_statement",
+                                     "elif_clause",
+                                     "else_clause",
+                                     "try_statement",
+                                     "except_clause",
+                                     "block",
+                                     "statement_block",
                                      "ERROR",
                                      NULL};
 static const char *const not_handlers[] = {"keyword_argument", "object", "dictionary",
@@ -84,7 +93,7 @@ static const char *const not_handlers[] = {"keyword_argument", "object", "dictio
 struct finder {
     const char *source;
     GArray *found;
-    struct pattern *route_call, *route_decorator, *sql;
+    struct pattern *route_call, *route_chain, *route_decorator, *sql;
 };
 
 /* A definition's node, the outermost node that wraps it, and where its first decorator starts. */
@@ -193,7 +202,8 @@ static struct definition *add(struct finder *self, const struct site *site,
     return &g_array_index(self->found, struct definition, self->found->len - 1);
 }
 
-static void add_function(struct finder *self, const struct site *site, TSNode function)
+static enum definition_kind add_function(struct finder *self, const struct site *site,
+                                         TSNode function)
 {
     TSNode body = first_field(function, "body", "value");
     if (syntax_is(function, "macro_definition"))
@@ -202,6 +212,7 @@ static void add_function(struct finder *self, const struct site *site, TSNode fu
     struct definition *added = add(self, site, DEFINITION_FUNCTION, end, NULL);
     if (pattern_find(self->route_decorator, added->text, -1, 0))
         added->kind = DEFINITION_ROUTE;
+    return added->kind;
 }
 
 static void scan(struct finder *self, TSNode scope, unsigned depth, int nesting, bool methods_only);
@@ -287,10 +298,38 @@ static void scan(struct finder *self, TSNode scope, unsigned depth, int nesting,
     ts_tree_cursor_delete(&cursor);
 }
 
+/* A handler that a factory declares, which `scan` does not reach. */
+static void add_inner_route(struct finder *self, TSNode decorated)
+{
+    TSNode around = decorated, function = unwrap(decorated);
+    while (!ts_node_is_null(around) && !is_one_of(around, functions))
+        around = ts_node_parent(around);
+    if (ts_node_is_null(around) || !is_one_of(function, functions))
+        return;
+    struct site site = {function, decorated, decorated};
+    if (add_function(self, &site, function) != DEFINITION_ROUTE)
+        g_array_set_size(self->found, self->found->len - 1);
+}
+
+/* From route("/notes") to the whole of route("/notes").get(list).post(add). */
+static TSNode chain_of(TSNode call)
+{
+    for (int i = 0; i < MOST_VERBS; i++) {
+        TSNode member = ts_node_parent(call);
+        if (!syntax_is(member, "member_expression") ||
+            !syntax_is(ts_node_parent(member), "call_expression"))
+            break;
+        call = ts_node_parent(member);
+    }
+    return call;
+}
+
 /* A call such as app.get("/notes", handler) or db.execute("CREATE TABLE ..."). */
 static bool add_call(TSNode node, void *data)
 {
     struct finder *self = data;
+    if (syntax_is(node, "decorated_definition"))
+        add_inner_route(self, node);
     if (!syntax_is(node, "call") && !syntax_is(node, "call_expression"))
         return !is_decorator(node);
     TSNode arguments = syntax_field(node, "arguments");
@@ -303,15 +342,20 @@ static bool add_call(TSNode node, void *data)
     while (start > ts_node_start_byte(node) &&
            (g_ascii_isalnum(self->source[start - 1]) || strchr("_.", self->source[start - 1])))
         start--;
+    bool chained = ts_node_is_null(handler) &&
+                   pattern_find(self->route_chain, self->source + start, end - start, 0);
+    if (chained)
+        node = chain_of(node);
     struct definition found = {DEFINITION_TYPE, ts_node_start_point(arguments).row + 1,
                                ts_node_end_point(node).row + 1};
-    if (!ts_node_is_null(handler) && !is_one_of(handler, not_handlers) &&
-        pattern_find(self->route_call, self->source + start, end - start, 0))
+    if (chained || (!ts_node_is_null(handler) && !is_one_of(handler, not_handlers) &&
+                    pattern_find(self->route_call, self->source + start, end - start, 0)))
         found.kind = DEFINITION_ROUTE;
     else if (!pattern_find(self->sql, self->source + start, end - start, 0))
         return true;
     found.name = g_strdup("");
-    found.text = syntax_condense(arguments, self->source, start, ts_node_end_byte(node), is_code);
+    found.text = syntax_condense(chained ? node : arguments, self->source, start,
+                                 ts_node_end_byte(node), is_code);
     g_array_append_val(self->found, found);
     return true;
 }
@@ -339,6 +383,7 @@ GArray *definitions_find(const struct language *language, const GString *source)
             pattern_new("[\"'`;]\\s*create\\s+(table|type)\\s[^(]*\\(", PATTERN_IGNORE_CASE, NULL);
         self.route_call = pattern_new("\\b" ROUTE_VERB "\\(\\s*r?[\"'`]([a-z]+ )?\\^?/",
                                       PATTERN_IGNORE_CASE, NULL);
+        self.route_chain = pattern_new("\\.route\\(\\s*[\"'`]/", 0, NULL);
         self.route_decorator =
             pattern_new("(@|#\\[)[\\w.:]*\\b" ROUTE_VERB "\\((r?[\"'](/|:|[\"'])|\\))",
                         PATTERN_IGNORE_CASE, NULL);
