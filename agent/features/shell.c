@@ -1,9 +1,12 @@
 /* The session's shell, its two tools, and the command policy. */
 #include "agent/feature.h"
+#include "agent/model/model.h"
 #include "agent/session.h"
 #include "base/error.h"
 #include "tools/shell/policy.h"
 #include "tools/shell/tools.h"
+
+enum { LEAST_OUTPUT = 4000 };
 
 static const struct config_key keys[] = {
     {"shell.timeout", CONFIG_NUMBER, "120",
@@ -15,14 +18,24 @@ static const struct config_key keys[] = {
     {0},
 };
 
+/* A token is about four bytes, so one result takes at most a quarter of the window. */
+static enum verdict fit_window(G_GNUC_UNUSED struct hook_event *event, void *data)
+{
+    const struct session *session = data;
+    struct shell_tools *tools = session_part(session, "shell");
+    tools->output_limit = CLAMP(session->model->window, LEAST_OUTPUT, SHELL_OUTPUT_LIMIT);
+    return VERDICT_PASS;
+}
+
 static enum verdict apply_policy(struct hook_event *event, void *data)
 {
+    const struct session *session = data;
     g_autoptr(GError) error = NULL;
     if (!(event->call->tool->effects & EFFECT_RUNS) ||
         policy_allows(tool_string(event->call, "command"), &error))
         return VERDICT_PASS;
 
-    g_autofree char *jobs = shell_jobs(data);
+    g_autofree char *jobs = shell_jobs(session->shell);
     hook_note(event, "Refused, and nothing was run: %s.", error->message);
     if (error_is(error, ERROR_DENIED) && jobs)
         hook_note(event,
@@ -39,7 +52,8 @@ static enum verdict apply_policy(struct hook_event *event, void *data)
 
 static enum verdict list_jobs(struct hook_event *event, void *data)
 {
-    g_autofree char *jobs = shell_jobs(data);
+    const struct session *session = data;
+    g_autofree char *jobs = shell_jobs(session->shell);
     if (jobs)
         hook_note(event, "## Running jobs\n%s", g_strchomp(jobs));
     return VERDICT_PASS;
@@ -48,7 +62,9 @@ static enum verdict list_jobs(struct hook_event *event, void *data)
 static const struct hook hook = {
     .name = "policy",
     .order = ORDER_POLICY,
-    .on = {[HOOK_BEFORE_TOOL] = apply_policy, [HOOK_LEDGER] = list_jobs},
+    .on = {[HOOK_BEFORE_STEP] = fit_window,
+           [HOOK_BEFORE_TOOL] = apply_policy,
+           [HOOK_LEDGER] = list_jobs},
 };
 
 static void free_tools(void *tools)
@@ -76,7 +92,7 @@ static bool attach(struct session *session, G_GNUC_UNUSED GError **error)
     *tools = (struct shell_tools){session->shell, config_number(session->config, "shell.timeout")};
     toolbox_add(session->tools, &tool_bash, tools);
     toolbox_add(session->tools, &tool_job, tools);
-    hooks_add(session->hooks, &hook, session->shell);
+    hooks_add(session->hooks, &hook, session);
     return true;
 }
 

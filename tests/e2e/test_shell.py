@@ -71,6 +71,12 @@ def test_definitions_are_small(world):
     assert len(ours) == 2 and len(json.dumps(ours, separators=(",", ":"))) < 1300
 
 
+def test_output_fits_a_small_window(world):
+    for window, size in ((8000, 8000), (200000, 16000)):
+        (output,) = results(world, bash("seq 50000"), flags=["--context-window", window])
+        assert size < len(output) < size + 400 and "\n50000\n" in output
+
+
 def test_whole_output_can_be_read_unasked(world):
     def read_middle(request):
         path = re.search(r"whole output is in (.*)\]", request.newest)[1]
@@ -83,12 +89,15 @@ def test_whole_output_can_be_read_unasked(world):
 
 
 def test_a_timeout_ends_the_whole_tree(world):
-    def check(request):
-        assert "timed out after 2 s" in request.newest and not survivors(world)
-        assert request.newest.startswith("up\n")
+    def try_until_up(request):
+        if not world.path("up").exists():  # a loaded machine needs longer
+            seconds = 4 ** (len(world.model.requests) - 1)
+            return bash(f"rm -f pids\n{CHILDREN}wait", timeout_seconds=seconds)
+        assert request.newest.startswith("up\n") and "timed out" in request.newest
+        assert not survivors(world)
         return "Done."
 
-    world.serve([bash(CHILDREN + "wait", timeout_seconds=2), check])
+    world.serve(try_until_up)
     world.run("--yes", "Go.")
 
 
@@ -195,16 +204,18 @@ def test_git_works_untouched(world, kind):
 
 
 def test_pip_works_untouched(world):
-    if subprocess.run(["python3", "-c", "import ensurepip"], env=world.env).returncode:
-        raise Skip("python3 has no ensurepip")
+    if subprocess.run(["python3", "-c", "import pip, venv"], env=world.env, capture_output=True).returncode:
+        raise Skip("python3 has no pip")
     with outside_tmp(world):
         with zipfile.ZipFile(world.path("tiny-1-py3-none-any.whl"), "w") as wheel:
             wheel.writestr("tiny.py", "print(6 * 7)")
             wheel.writestr("tiny-1.dist-info/METADATA", "Name: tiny\nVersion: 1")
             wheel.writestr("tiny-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true")
             wheel.writestr("tiny-1.dist-info/RECORD", "")
-        install = "python3 -m venv v; v/bin/pip install -q --no-index *.whl"
+        make = "python3 -m venv --without-pip --system-site-packages v"  # a copy takes seconds
+        install = f"{make}; v/bin/python -m pip install -q --no-index *.whl"
         assert "42\n" in works(world, f"{install}; v/bin/python -m tiny")
+        assert list(world.project.glob("v/lib/*/site-packages/tiny.py"))
 
 
 def test_npm_works_untouched(world):

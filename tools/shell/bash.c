@@ -78,6 +78,7 @@ static bool run(struct tool_call *call, GString *out, GError **error)
     struct shell_request request = {.command = tool_string(call, "command"),
                                     .directory = call->workspace->directory,
                                     .timeout = asked > 0 ? asked : tools->timeout,
+                                    .output_limit = tools->output_limit,
                                     .background = tool_boolean(call, "background"),
                                     .on_output = show_progress,
                                     .data = &(struct progress){call, pending}};

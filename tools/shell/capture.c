@@ -7,10 +7,10 @@
 
 enum { FILES_KEPT = 32 };
 
-void capture_init(struct capture *capture, const char *folder)
+void capture_init(struct capture *capture, const char *folder, size_t shown)
 {
     *capture = (struct capture){.folder = folder, .early = g_string_new(NULL), .fd = -1};
-    excerpt_init(&capture->unread, CAPTURE_SHOWN);
+    excerpt_init(&capture->unread, shown);
 }
 
 void capture_clear(struct capture *capture)
@@ -60,7 +60,7 @@ static void open_file(struct capture *capture)
 
 void capture_append(struct capture *capture, const char *bytes, size_t length)
 {
-    if (capture->total + length <= CAPTURE_SHOWN)
+    if (capture->total + length <= capture->unread.limit)
         g_string_append_len(capture->early, bytes, length);
     else if (capture->folder && !capture->path)
         open_file(capture);
@@ -73,9 +73,10 @@ void capture_append(struct capture *capture, const char *bytes, size_t length)
 char *capture_read(struct capture *capture)
 {
     g_autofree char *text = excerpt_text(&capture->unread);
-    bool cut = capture->unread.total > capture->unread.limit;
+    size_t shown = capture->unread.limit;
+    bool cut = capture->unread.total > shown;
     excerpt_clear(&capture->unread);
-    excerpt_init(&capture->unread, CAPTURE_SHOWN);
+    excerpt_init(&capture->unread, shown);
     if (!cut || !capture->saved)
         return g_steal_pointer(&text);
 

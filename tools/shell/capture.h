@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-enum { CAPTURE_SHOWN = 16000, CAPTURE_FILE_LIMIT = 16 << 20 };
+enum { CAPTURE_FILE_LIMIT = 16 << 20 };
 
 struct capture {
     struct excerpt unread;
@@ -18,7 +18,7 @@ struct capture {
     bool cited; /* the file has been named to a reader */
 };
 
-void capture_init(struct capture *capture, const char *folder);
+void capture_init(struct capture *capture, const char *folder, size_t shown);
 void capture_clear(struct capture *capture);
 
 void capture_append(struct capture *capture, const char *bytes, size_t length);

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 enum { SHELL_COMMAND_LIMIT = 120000 }; /* bytes; Linux takes 128 KiB in one argument */
+enum { SHELL_OUTPUT_LIMIT = 16000 };   /* bytes in a result */
 
 struct shell_settings {
     const char *root;            /* the project: writable, and where commands start */
@@ -29,6 +30,7 @@ struct shell_request {
     const char *directory;            /* NULL: the root */
     const char *const *environment;   /* additions, each "NAME=value", or NULL */
     double timeout;                   /* seconds, after which its whole tree is ended; 0: none */
+    size_t output_limit;              /* 0: SHELL_OUTPUT_LIMIT */
     bool background;                  /* return after a moment, leaving it to run as a job */
     bool stop_leftovers;              /* end what it leaves running, instead of making that a job */
     shell_output_callback *on_output; /* optional */

@@ -8,6 +8,7 @@
 struct shell_tools {
     struct shell *shell;
     double timeout; /* seconds, for a call that names none; 0: no limit */
+    size_t output_limit;
 };
 
 extern const struct tool tool_bash, tool_job;

@@ -28,6 +28,7 @@ static const struct place {
     {"PIP_CACHE_DIR"},
     {"UV_CACHE_DIR"},
     {"VIRTUAL_ENV"},
+    {"WORKON_HOME", "~/.local/share/virtualenvs", "pipenv"},
     {NULL, "~/.m2", "java"},
     {NULL, "~/.yarn", "yarn"},
     {NULL, "~/.bun/install", "bun"},

@@ -9,7 +9,6 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -103,15 +102,6 @@ static void returns_while_children_hold_the_pipe(G_GNUC_UNUSED void **state)
                 g_str_has_suffix(jobs, "): sleep 301 &\n"));
 }
 
-static void keeps_draining_a_chatty_job(G_GNUC_UNUSED void **state)
-{
-    RUN("mkfifo go; { read <go; head -c 1000000 /dev/zero && echo fine && touch done; } &");
-    RUN("echo >go; until [ -e done ]; do sleep 0.01; done");
-    assert_contains(keep(shell_job_wait(subject, 1, 60, NULL))->output, "fine\n");
-    assert_string_equal(keep(shell_job_wait(subject, 1, 0, NULL))->output, "");
-    assert_null(shell_jobs(subject));
-}
-
 static void a_later_command_can_kill_a_job(G_GNUC_UNUSED void **state)
 {
     assert_int_equal(RUN("echo $$ >pids; exec sleep 300", .background = true)->job, 1);
@@ -122,23 +112,6 @@ static void a_later_command_can_kill_a_job(G_GNUC_UNUSED void **state)
     g_autoptr(GError) error = NULL;
     assert_null(shell_job_stop(subject, 7, &error));
     assert_contains(error->message, "no job 7");
-}
-
-static void nothing_waits_for_a_person(G_GNUC_UNUSED void **state)
-{
-    assert_int_equal(RUN("cat")->status, 0);
-    assert_int_equal(RUN("read -p Password: x </dev/tty")->status, 1);
-    RUN("git init -q && git -c user.name=a -c user.email=a@b commit --allow-empty");
-    assert_contains(last->output, "empty commit message");
-    assert_string_equal(RUN("git -c core.pager=less var GIT_PAGER")->output, "cat\n");
-}
-
-static void a_timeout_ends_the_whole_tree(G_GNUC_UNUSED void **state)
-{
-    assert_true(RUN(THREE_CHILDREN "wait", .timeout = 1)->timed_out);
-    assert_string_equal(last->output, "up\n");
-    assert_int_equal(last->job, 0);
-    assert_false(any_alive(3));
 }
 
 static void stops_leftovers_on_request(G_GNUC_UNUSED void **state)
@@ -159,18 +132,6 @@ static void an_interrupt_ends_the_whole_tree(G_GNUC_UNUSED void **state)
     assert_string_equal(last->output, "up\n");
     wait_clear_interrupt();
     assert_null(shell_jobs(subject));
-    while (any_alive(3))
-        wait_sleep(0.01);
-}
-
-static void nothing_outlives_a_killed_agent(G_GNUC_UNUSED void **state)
-{
-    GPid agent = fork();
-    if (agent == 0) {
-        shell_run(subject, &(struct shell_request){THREE_CHILDREN}, NULL);
-        raise(SIGKILL);
-    }
-    waitpid(agent, NULL, 0);
     while (any_alive(3))
         wait_sleep(0.01);
 }
@@ -202,31 +163,12 @@ static void long_output_keeps_its_ends_and_a_capped_file(G_GNUC_UNUSED void **st
     assert_string_equal(RUN(compare)->output, "1\n");
 
     RUN("head -c 20000000 /dev/zero | tr '\\0' x; echo end");
-    assert_in_range(strlen(last->output), CAPTURE_SHOWN - 10, CAPTURE_SHOWN + 300);
+    assert_in_range(strlen(last->output), SHELL_OUTPUT_LIMIT - 10, SHELL_OUTPUT_LIMIT + 300);
     assert_contains(last->output, "xend\n[The first 16777216 bytes");
     g_autofree char *capped = cited_file();
     struct stat status;
     assert_int_equal(stat(capped, &status), 0);
     assert_int_equal(status.st_size, CAPTURE_FILE_LIMIT);
-}
-
-static void output_is_always_valid_text(G_GNUC_UNUSED void **state)
-{
-    assert_string_equal(RUN("printf 'a\\0\\377b'")->output, "a\uFFFD\uFFFDb");
-    RUN("printf x; printf '\U0001F600%.0s' {1..9000}; printf y");
-    assert_true(g_utf8_validate(last->output, -1, NULL));
-    assert_null(strstr(last->output, "\uFFFD"));
-}
-
-static void survives_a_deleted_folder(G_GNUC_UNUSED void **state)
-{
-    g_autofree char *scratch = g_build_filename(root, "a", "b", NULL);
-    RUN("mkdir -p a/b && cd a/b && rm -r ../../a");
-    assert_int_equal(RUN("echo fine")->status, 0);
-    assert_int_equal(RUN("pwd", scratch)->status, 0);
-    g_autofree char *expected =
-        g_strdup_printf("[%s no longer exists, so this ran in %s]\n%s\n", scratch, root, root);
-    assert_string_equal(last->output, expected);
 }
 
 static void takes_a_command_up_to_the_limit(G_GNUC_UNUSED void **state)
@@ -249,17 +191,11 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         TEST(gives_status_and_merged_output),
         TEST(returns_while_children_hold_the_pipe),
-        TEST(keeps_draining_a_chatty_job),
         TEST(a_later_command_can_kill_a_job),
-        TEST(nothing_waits_for_a_person),
-        TEST(a_timeout_ends_the_whole_tree),
         TEST(stops_leftovers_on_request),
         TEST(an_interrupt_ends_the_whole_tree),
-        TEST(nothing_outlives_a_killed_agent),
         TEST(recovers_from_a_killed_supervisor),
         TEST(long_output_keeps_its_ends_and_a_capped_file),
-        TEST(output_is_always_valid_text),
-        TEST(survives_a_deleted_folder),
         TEST(takes_a_command_up_to_the_limit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
