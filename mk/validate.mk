@@ -13,8 +13,8 @@ validate-reference validate-timings validate-bytes: N ?= 20
 validate-tasks: N ?= 50
 validate-openapi: N ?= 3
 
-$(filter-out %-bytes %-openapi,$(VALIDATIONS)): $(VALIDATE)
-	$< $(@:validate-%=%) $(N)
+$(filter-out %-bytes %-openapi,$(VALIDATIONS)): $(VALIDATE) $(BUILD)/stamina-bench
+	STAMINA_BUILD=$(BUILD) $< $(@:validate-%=%) $(N)
 
 # Against a second build, in another locale and zone. Its compiler evaluates arguments in the other
 # order, and its char is unsigned.

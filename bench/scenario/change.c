@@ -189,7 +189,7 @@ static const char *make(const struct change *change, const struct rules *rules,
     if (change->kind == CHANGE_ADD_ENTITY)
         return add_entity(schema, change, rules);
     if (!entity)
-        return missing;
+        return "there is no such entity";
     if (change->kind == CHANGE_DELETE_ENTITY)
         REMOVE(schema->entities, schema->entity_count, entity);
     else if (change->kind == CHANGE_RENAME_ENTITY)

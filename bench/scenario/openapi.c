@@ -21,7 +21,7 @@ static const struct {
                                        "'format':'date-time',"
                                        "'pattern':'^[0-9-]{10}T[0-9]{2}:[0-9]{2}:[0-5][0-9]Z$'"},
     [FIELD_LIST] = {"array", "minItems", "maxItems", "'items':{'type':'string'}"},
-    [FIELD_TO_ONE] = {"integer", .more = "'minimum':1"},
+    [FIELD_TO_ONE] = {"integer", .more = "'minimum':1,'examples':[1]"},
     [FIELD_TO_MANY] = {"array", .more = "'items':{'type':'integer','minimum':1}"},
 };
 
@@ -163,7 +163,7 @@ static void put_metric(GString *out, const struct schema *schema, const struct e
 static void put_shared_components(GString *out)
 {
     put(out, "'parameters':{'id':{'name':'id','in':'path','required':true,"
-             "'schema':{'type':'integer','minimum':1}}},'responses':{");
+             "'schema':{'type':'integer','minimum':1,'examples':[1]}}},'responses':{");
     put(out, ERROR("malformed", "The body is not a JSON object") ",");
     put(out, ERROR("absent", "There is no such record") ",");
     put(out, ERROR("taken", "A unique value is taken") ",");

@@ -2,7 +2,9 @@
 
 #include "bench/scenario/schema.h"
 
-enum { FEWEST_MATCHES = 1000, MOST_REPEATS = 20 };
+/* The tester makes some thousands of strings for one entity, and in a unique field none may clash.
+ */
+enum { FEWEST_MATCHES = 10000, MOST_REPEATS = 20 };
 
 static bool is_range(const char *at)
 {

@@ -3,5 +3,5 @@
 #pragma once
 
 /* A string that matches, the caller's to free, or NULL if `pattern` is not of this form.
- * Serial numbers from 0 to 999 give different strings. */
+ * Serial numbers from 0 to 9,999 give different strings. */
 char *shape_example(const char *pattern, unsigned serial);

@@ -141,7 +141,7 @@ FIRST_TURN = [
         "plural": "api",
         "fields": [{"name": "from", "type": "to_one", "target": "class", "required": True}],
     },
-    add_field("class", "code", type="string", pattern="^Q[b-d]{7}-x$", unique=True, nullable=True),
+    add_field("class", "code", type="string", pattern="^Q[b-d]{9}-x$", unique=True, nullable=True),
     add_field("class", "none", type="enum", values=["true", "null", "x"], default="null"),
     {
         "kind": "add_analytics",

@@ -1,8 +1,12 @@
 /* The long checks of the scenario and the tester, which mk/validate.mk runs:
  *     validate seeds|reference|omissions|tasks|timings COUNT */
+#include "base/file.h"
 #include "base/text.h"
 #include "bench/scenario/dag.h"
 #include "tests/unit/bench/referee.h"
+
+#include <sys/resource.h>
+#include <time.h>
 
 enum { TURNS = 100, LONG_TURNS = 1000 };
 
@@ -104,28 +108,58 @@ static int by_size(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double report_times(const char *what, double *times, int count)
+/* Of this process and the children that it has waited for. */
+static double cpu_milliseconds(void)
 {
-    qsort(times, count, sizeof *times, by_size);
-    printf("%s: median %.0f ms, slowest %.0f ms\n", what, times[count / 2], times[count - 1]);
-    return times[count - 1];
+    struct rusage children;
+    getrusage(RUSAGE_CHILDREN, &children);
+    return 1e3 * (double)clock() / CLOCKS_PER_SEC +
+           1e3 * (double)(children.ru_utime.tv_sec + children.ru_stime.tv_sec) +
+           (double)(children.ru_utime.tv_usec + children.ru_stime.tv_usec) / 1e3;
+}
+
+static bool generate(const struct scenario *source)
+{
+    g_autofree char *program = g_build_filename(g_getenv("STAMINA_BUILD"), "stamina-bench", NULL);
+    g_autofree char *seed = g_strdup_printf("%u", source->options.seed);
+    g_autofree char *out = g_dir_make_tmp("stamina-validate-XXXXXX", NULL);
+    int status = 1;
+    g_spawn_sync(NULL, (char *[]){program, "generate", "--seed", seed, "--out", out, NULL}, NULL,
+                 G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, NULL, &status, NULL);
+    return file_remove_tree(out) && status == 0;
+}
+
+static bool test_last_turn(const struct scenario *source)
+{
+    return passes(source, TURNS);
+}
+
+/* The limit is on the clock, so it needs an idle machine. */
+static bool is_quick(const char *what, bool (*job)(const struct scenario *), int count,
+                     double limit)
+{
+    g_autofree double *elapsed = g_new(double, count), *cpu = g_new(double, count);
+    bool done = true;
+    for (int i = 0; i < count; i++) {
+        g_autoptr(scenario) source = draw(i + 1, TURNS);
+        gint64 start = g_get_monotonic_time();
+        double cpu_before = cpu_milliseconds();
+        done &= job(source);
+        elapsed[i] = (double)(g_get_monotonic_time() - start) / 1e3;
+        cpu[i] = cpu_milliseconds() - cpu_before;
+    }
+    qsort(elapsed, count, sizeof *elapsed, by_size);
+    qsort(cpu, count, sizeof *cpu, by_size);
+    printf("%s: median %.0f ms (CPU %.0f), slowest %.0f ms (CPU %.0f), limit %.0f ms\n", what,
+           elapsed[count / 2], cpu[count / 2], elapsed[count - 1], cpu[count - 1], limit);
+    return done && elapsed[count - 1] < limit;
 }
 
 static bool check_timings(int count)
 {
-    g_autofree double *drawing = g_new(double, count), *testing = g_new(double, count);
-    bool passed = true;
-    for (int i = 0; i < count; i++) {
-        gint64 start = g_get_monotonic_time();
-        g_autoptr(scenario) source = draw(i + 1, TURNS);
-        gint64 drawn = g_get_monotonic_time();
-        passed &= passes(source, TURNS);
-        drawing[i] = (double)(drawn - start) / 1000;
-        testing[i] = (double)(g_get_monotonic_time() - drawn) / 1000;
-    }
-    passed &= report_times("Drawing 100 turns", drawing, count) < 100;
-    return report_times("Starting and testing the server at turn 100", testing, count) < 2000 &&
-           passed;
+    bool generates = is_quick("Generating, writing and removing 100 turns", generate, count, 100);
+    return is_quick("Starting and testing the server at turn 100", test_last_turn, count, 2000) &&
+           generates;
 }
 
 int main(int argc, char **argv)

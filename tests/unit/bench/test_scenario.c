@@ -232,7 +232,7 @@ static void examples_match_their_pattern_and_differ(void **state G_GNUC_UNUSED)
 {
     static const char pattern[] = "^A_[0-4]{2}-[a-cX-Z]{3}$";
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned serial = 0; serial < 1000; serial++) {
+    for (unsigned serial = 0; serial < 10000; serial++) {
         char *example = shape_example(pattern, serial);
         assert_true(g_regex_match_simple(pattern, example, 0, 0));
         assert_true(g_hash_table_add(seen, example));
