@@ -261,20 +261,21 @@ static enum verdict decide(struct goal *self, struct hook_event *event, const st
               idle ? " This round made no progress: try another approach." : " Go on.",
               round->findings->str, round->plan->units->len ? "\n" : "",
               round->plan->units->len ? briefing : "");
+    const char *resume = guard->settings.interactive ? "/goal resume" : "stamina goal --continue";
     if (reaches(idle, self->settings.patience)) {
         json_set(progress, "status", json_string("stalled"));
         return hook_halt(event, OUTCOME_UNFINISHED,
                          "The goal is not met (%s), and %" G_GINT64_FORMAT
                          " rounds made no progress "
-                         "(goal.patience). `stamina goal --continue` tries again.",
-                         why, idle);
+                         "(goal.patience). `%s` tries again.",
+                         why, idle, resume);
     }
     if (reaches(number, self->settings.max_rounds)) {
         json_set(progress, "status", json_string("out of rounds"));
         return hook_halt(event, OUTCOME_OVER_BUDGET,
                          "The goal is not met (%s) after %" G_GINT64_FORMAT " rounds "
-                         "(goal.max_rounds). `stamina goal --continue` goes on.",
-                         why, number);
+                         "(goal.max_rounds). `%s` goes on.",
+                         why, number, resume);
     }
     history_notice(guard->site.history, "Round %" G_GINT64_FORMAT " did not meet the goal: %s",
                    number, why);

@@ -31,9 +31,9 @@ struct goal {
 extern const struct hook goal_hook;
 extern const struct tool tool_plan;
 
-/* Replaces the goal, and the plan. `plan` may be NULL. */
+/* Replaces the goal, and the plan. `given` may be NULL. */
 void goal_set(struct history *history, const char *objective, const char *verify,
-              const struct plan *plan);
+              const struct plan *given);
 void goal_clear(struct history *history);
 
 /* {"objective", "verify"}, borrowed, or NULL. */

@@ -102,7 +102,7 @@ static void records_hold_only_changes_and_replay_exactly(void **state G_GNUC_UNU
     g_autoptr(obligations) replayed = obligations_new();
     for (int run = 0; run < 300; run++) {
         g_autoptr(GString) results = g_string_new("z+");
-        for (char name = 'a'; name < 'f'; name++)
+        for (int name = 'a'; name < 'f'; name++)
             if (g_rand_int_range(chance, 0, 5))
                 g_string_append_printf(results, " %c%c", name,
                                        "++++-~"[g_rand_int_range(chance, 0, 6)]);
