@@ -205,16 +205,50 @@ static bool walk_folder(struct walk *walk, int fd, int depth)
     return true;
 }
 
+static void start_walk(struct walk *walk, const char *folder)
+{
+    walk->path = g_string_new(folder);
+    if (!g_str_has_suffix(folder, "/"))
+        g_string_append_c(walk->path, '/');
+    walk->start = walk->path->len;
+    walk->rules = g_array_new(false, false, sizeof(struct ignore_rule));
+    g_array_set_clear_func(walk->rules, clear_rule);
+    load_outer_rules(walk);
+}
+
+static void end_walk(struct walk *walk)
+{
+    g_string_free(walk->path, true);
+    g_array_unref(walk->rules);
+}
+
 bool walk_tree(const char *folder, enum walk_flags flags, walk_visitor *visit, void *data,
                GError **error)
 {
-    g_autoptr(GString) path = g_string_new(folder);
-    g_autoptr(GArray) rules = g_array_new(false, false, sizeof(struct ignore_rule));
-    g_array_set_clear_func(rules, clear_rule);
-    if (!g_str_has_suffix(folder, "/"))
-        g_string_append_c(path, '/');
-    struct walk walk = {path, path->len, rules, .flags = flags, .visit = visit, .data = data};
-    load_outer_rules(&walk);
-    return walk_folder(&walk, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), 0) ||
-           error_set_errno(error, "cannot list %s", folder);
+    struct walk walk = {.flags = flags, .visit = visit, .data = data};
+    start_walk(&walk, folder);
+    bool listed = walk_folder(&walk, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), 0) ||
+                  error_set_errno(error, "cannot list %s", folder);
+    end_walk(&walk);
+    return listed;
+}
+
+bool walk_ignores(const char *folder, const char *path)
+{
+    struct walk walk = {0};
+    start_walk(&walk, folder);
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    bool ignored = false;
+    for (char **name = names; *name && !ignored; name++) {
+        g_autofree char *marker = g_strconcat(walk.path->str, ".git", NULL);
+        if (access(marker, F_OK) == 0)
+            start_repository(&walk, walk.path->str);
+        load_rules(&walk, walk.path->str, ".gitignore", walk.path->len);
+        g_string_append(walk.path, *name);
+        struct walk_entry entry = {.name = *name, .kind = name[1] ? WALK_FOLDER : WALK_FILE};
+        ignored = is_ignored(&walk, &entry);
+        g_string_append_c(walk.path, '/');
+    }
+    end_walk(&walk);
+    return ignored;
 }

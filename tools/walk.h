@@ -33,3 +33,7 @@ typedef enum walk_next walk_visitor(const struct walk_entry *entry, void *data);
  * pipes and devices are passed over. Fails only if `folder` itself cannot be read. */
 bool walk_tree(const char *folder, enum walk_flags flags, walk_visitor *visit, void *data,
                GError **error);
+
+/* Whether that walk would leave out a file at relative `path`, which need not exist. It lists no
+ * folder. */
+bool walk_ignores(const char *folder, const char *path);

@@ -72,7 +72,7 @@ char *checkpoints_diff(struct checkpoints *self, const char *from, const char *t
     struct snapshot end;
     if (new >= 0)
         end.tree = journal_at(archive->journal, new)->root.id;
-    else if (old < 0 || to || !snapshot_take(&end, archive->store, self->wanted, error))
+    else if (old < 0 || to || !snapshot_take(&end, archive->store, self->wanted, NULL, error))
         return NULL;
     return trees_diff(archive->trees, &journal_at(archive->journal, old)->root.id, &end.tree, stat,
                       error);

@@ -16,7 +16,7 @@
 #include <sys/prctl.h>
 #endif
 
-enum { ANSWER_FD = 3, ANSWER_LIMIT = 1 << 16 };
+enum { ANSWER_FD = 3, ANSWER_LIMIT = 2 << 20 };
 
 static const double GRACE_SECONDS = 2, QUIET_SECONDS = 0.3;
 
@@ -66,7 +66,8 @@ static bool save(struct checkpoints *self, cJSON *record, GError **error)
     g_autoptr(store) store = store_open(self->root, &self->limits, true, error);
     g_autoptr(GArray) last = store ? journal_load(store, 1, error) : NULL;
     struct snapshot snapshot;
-    if (!last || !snapshot_take(&snapshot, store, self->wanted, error))
+    g_autoptr(cJSON) written = json_array(NULL);
+    if (!last || !snapshot_take(&snapshot, store, self->wanted, written, error))
         return false;
     record_set_snapshot(record, &snapshot);
     if (last->len && repeats(record, journal_at(last, 0)))
@@ -76,6 +77,9 @@ static bool save(struct checkpoints *self, cJSON *record, GError **error)
     else
         return false;
     json_set(record, "files_id", json_string(snapshot.id));
+    if (json_first(written) &&
+        (json_is(record, "kind", "step") || json_is(record, "kind", "after")))
+        json_set(record, "paths", g_steal_pointer(&written));
     return true;
 }
 
@@ -133,7 +137,8 @@ static void collect(struct checkpoints *self)
         history_record(self->history, "checkpoint",
                        json_object("id", json_number(self->last), "summary",
                                    json_string_take(checkpoint_summary(record)), "files",
-                                   json_copy(json_get(record, "files")), NULL));
+                                   json_copy(json_get(record, "files")), "paths",
+                                   json_copy(json_get(record, "paths")), NULL));
 }
 
 static bool has_answered(struct checkpoints *self)

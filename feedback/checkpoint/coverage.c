@@ -10,34 +10,23 @@ bool coverage_is_partial(const char *root)
     return path_is_within(home ? home : "/home", root);
 }
 
-bool coverage_ignores(const struct walk_entry *entry)
-{
-    static const char *const caches[] = {
-        "__pycache__", ".pytest_cache", ".mypy_cache",  ".ruff_cache",
-        ".venv",       ".tox",          "node_modules", NULL,
-    };
-    return entry->ignored || (entry->kind == WALK_FOLDER && g_strv_contains(caches, entry->name));
-}
-
-struct probe {
-    const char *path;
-    bool ignored;
+static const char *const caches[] = {
+    "__pycache__", ".pytest_cache", ".mypy_cache",  ".ruff_cache",
+    ".venv",       ".tox",          "node_modules", NULL,
 };
 
-static enum walk_next follow(const struct walk_entry *entry, void *data)
+bool coverage_ignores(const struct walk_entry *entry)
 {
-    struct probe *probe = data;
-    if (!path_is_within(probe->path, entry->path))
-        return WALK_SKIP;
-    probe->ignored = coverage_ignores(entry);
-    return probe->ignored ? WALK_STOP : WALK_ON;
+    return entry->ignored || (entry->kind == WALK_FOLDER && g_strv_contains(caches, entry->name));
 }
 
 bool coverage_misses(const char *root, const char *path)
 {
-    struct probe probe = {path};
-    return coverage_is_partial(root) ||
-           (walk_tree(root, WALK_SHOW_IGNORED, follow, &probe, NULL) && probe.ignored);
+    g_auto(GStrv) names = g_strsplit(path, "/", -1);
+    for (char **name = names; *name && name[1]; name++)
+        if (g_strv_contains(caches, *name))
+            return true;
+    return coverage_is_partial(root) || walk_ignores(root, path);
 }
 
 bool coverage_want(GHashTable *wanted, const char *path)

@@ -195,6 +195,7 @@ static void start_scan(struct scan *scan, const struct store *store)
     scan->listing->items = g_array_sized_new(false, false, sizeof(struct item), scan->last.count);
 
     const struct item *last = find_last(scan, "");
+    scan->listing->is_first = !last;
     struct item root = {.entry = {S_IFDIR}, .wanted = scan->listing->partial};
     if (last)
         root.entry.id = last->entry.id;

@@ -36,6 +36,7 @@ struct listing {
     struct stamp index; /* of the user's git index */
     guint64 unsaved_bytes;
     guint removed; /* files that the last listing had */
+    bool is_first; /* there is no last listing */
     bool partial;  /* the root is too wide to cover whole */
 };
 

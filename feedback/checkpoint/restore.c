@@ -23,7 +23,7 @@ struct restore {
 
 static bool take_snapshot(struct restore *self, GError **error)
 {
-    return snapshot_take(&self->now, self->archive->store, self->owner->wanted, error);
+    return snapshot_take(&self->now, self->archive->store, self->owner->wanted, NULL, error);
 }
 
 static void want(const char *path, G_GNUC_UNUSED const struct entry *from,
@@ -155,6 +155,8 @@ static char *report(const struct restore *self, const GString *files)
     GString *out = g_string_new(NULL);
     g_string_printf(out, "%s back at checkpoint %" G_GINT64_FORMAT ", %s%s", parts[self->flags],
                     self->target->id, summary, files->str);
+    if ((self->flags & RESTORE_FILES) && coverage_is_partial(self->owner->root))
+        g_string_append(out, "\nIn the home folder, what commands changed is not covered.");
     if (!self->aim.in_turn)
         g_string_append_printf(out,
                                "\nTo take this back, roll back to checkpoint %" G_GINT64_FORMAT ".",

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { WRITTEN_LIMIT = 50 };
+
 struct saver {
     const struct store *store;
     struct listing *listing;
@@ -19,6 +21,7 @@ struct saver {
     gint64 deadline;
     bool late;
     guint changes;
+    cJSON *written;
 };
 
 static const char *path_of(const struct saver *saver, const struct item *item)
@@ -77,11 +80,16 @@ static bool read_item(struct saver *saver, const struct item *item)
 static void save_file(struct saver *saver, struct item *item)
 {
     saver->late = saver->late || g_get_monotonic_time() > saver->deadline;
-    if (!saver->late && read_item(saver, item))
-        saver->changes +=
-            save_buffer(saver, item, GIT_OBJECT_BLOB) || item->entry.mode != item->last_mode;
-    else
+    if (saver->late || !read_item(saver, item)) {
         item->entry = entry_unsaved(&item->stamp, sizeof item->stamp);
+        return;
+    }
+    bool is_new = save_buffer(saver, item, GIT_OBJECT_BLOB);
+    saver->changes += is_new || item->entry.mode != item->last_mode;
+    if (is_new && saver->written && cJSON_GetArraySize(saver->written) < WRITTEN_LIMIT &&
+        item->last_mode != MODE_UNSAVED)
+        json_append(saver->written, json_string_take(g_build_filename(saver->store->root,
+                                                                      path_of(saver, item), NULL)));
 }
 
 /* Git sorts a folder as if its name ended with a slash. */
@@ -142,7 +150,7 @@ static void save_item(struct saver *saver, struct item *item)
 }
 
 bool snapshot_take(struct snapshot *self, const struct store *store, GHashTable *wanted,
-                   GError **error)
+                   cJSON *written, GError **error)
 {
     gint64 deadline = wait_deadline(store->limits->seconds);
     g_autoptr(listing) listing = listing_new(store, wanted, error);
@@ -152,6 +160,7 @@ bool snapshot_take(struct snapshot *self, const struct store *store, GHashTable 
     g_autoptr(pack) pack = pack_new(store, false);
     g_autoptr(GString) buffer = g_string_new(NULL);
     struct saver saver = {store, listing, pack, .buffer = buffer, .deadline = deadline};
+    saver.written = listing->is_first ? NULL : written;
     saver.root = open(store->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (saver.root < 0)
         return error_set_errno(error, "cannot open %s", store->root);

@@ -11,6 +11,8 @@ struct snapshot {
     guint changes;          /* files, since the last snapshot */
 };
 
-/* `wanted` is as for listing_new. ERROR_TIMED_OUT means that the project is over a limit. */
+/* `wanted` is as for listing_new. Unless it is NULL or there is no last snapshot, the array
+ * `written` gets the absolute paths of the first 50 files with new content. ERROR_TIMED_OUT means
+ * that the project is over a limit. */
 bool snapshot_take(struct snapshot *self, const struct store *store, GHashTable *wanted,
-                   GError **error);
+                   cJSON *written, GError **error);

@@ -105,6 +105,15 @@ def test_diff_is_a_patch_that_git_applies(world):
     assert world.stamina("diff", "2").out == ""
 
 
+def test_the_log_names_the_files_that_a_turn_wrote(world):
+    world.write({"same": "1", "edited": "1", "gone": "1"})
+    turn(world, "touch same; echo >>edited; rm gone; echo >new")
+    world.write({"mine": "1"})
+    turn(world, "touch $(seq 60)")
+    first, second = [event["paths"] for event in world.events("checkpoint") if "paths" in event]
+    assert first == [str(world.path("edited")), str(world.path("new"))] and len(second) == 50
+
+
 def test_mistakes_are_named(world):
     assert "no session" in world.stamina("undo", status=2).err
     turn(world, "touch a")
@@ -154,7 +163,7 @@ def test_in_the_home_folder_only_edited_files_are_saved(world):
     turn(world, call("read", file_path="notes/todo"), edit)
     saved = world.sh(f"git --git-dir={store(world)} cat-file --batch-all-objects --batch | tr -cd a-z")
     assert "old" in saved and "diary" not in saved and "journal" not in saved
-    world.stamina("undo")
+    assert "not covered" in world.stamina("undo").out
     assert (world.read("notes/todo"), world.read("private/diary")) == ("old", "dear diary")
 
 

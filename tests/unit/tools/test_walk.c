@@ -59,6 +59,11 @@ static void assert_agrees_with_git(const char *folder)
     g_autoptr(GString) listed = g_string_new(NULL);
     assert_true(walk_tree(path, 0, list_file, listed, NULL));
     assert_string_equal(listed->str, expected);
+
+    g_autofree char *all = git(folder, (const char *[]){"git", "ls-files", "-o", NULL});
+    g_auto(GStrv) files = g_strsplit(all, "\n", -1), kept = g_strsplit(expected, "\n", -1);
+    for (char **file = files; **file; file++)
+        assert_int_equal(walk_ignores(path, *file), !g_strv_contains((const char **)kept, *file));
 }
 
 static void agrees_with_git_on_random_rules(G_GNUC_UNUSED void **state)
