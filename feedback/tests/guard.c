@@ -94,7 +94,7 @@ static bool roll_back(struct test_guard *self, struct hook_event *event, const c
     history_notice(self->site.history, "%s", report);
     hook_note(event,
               "%s, so the files were rolled back to the last state in which the tests passed.\n%s\n"
-              "This is what had been tried, and is now undone. Take another approach, and read "
+              "This is what had been tried, and is now undone. Do not repeat it, and read "
               "files again before you edit them.\n%s",
               why, g_strchomp(report), tried);
     g_clear_pointer(&self->told, g_free);
@@ -217,8 +217,9 @@ static enum verdict retry(struct test_guard *self, struct hook_event *event)
                    self->settings.retries);
     bool inherited = self->suite->known->only_inherited;
     hook_note(event,
-              "The turn cannot end while tests fail%s (retry %d of %d). Fix the cause; do not "
-              "weaken, skip or delete a test to get past it.",
+              "The turn cannot end while tests fail%s (retry %d of %d). Fix the cause. Change a "
+              "test only where the task changes what it should expect; never weaken, skip or "
+              "delete one to get past it.",
               inherited ? ", even those that failed before your changes" : "", self->retries,
               self->settings.retries);
     return VERDICT_BLOCK;
