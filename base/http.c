@@ -76,7 +76,9 @@ static size_t on_body(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void
     struct http_response *response = exchange->response;
     if (request->receive && response->status / 100 == 2) {
         exchange->ended_early = !request->receive(response, bytes, length, request->data);
-        return exchange->ended_early ? 0 : length;
+        /* curl hands over megabytes before it returns, and the user's keys cannot wait for that. */
+        wait_for(NULL, 0, 0);
+        return exchange->ended_early || wait_interrupted() ? 0 : length;
     }
     size_t limit = request->body_limit ? request->body_limit : DEFAULT_BODY_LIMIT;
     exchange->flooded = response->body->len + length > limit;
@@ -140,6 +142,8 @@ static bool judge(const struct exchange *exchange, CURLcode code, GError **error
     const char *problem = *exchange->problem ? exchange->problem : curl_easy_strerror(code);
     if (code == CURLE_OK || exchange->ended_early)
         return true;
+    if (wait_interrupted())
+        return error_set_code(error, ERROR_INTERRUPTED, "interrupted");
     if (exchange->flooded)
         return error_set(error, "the response is larger than the limit");
     switch (code) {

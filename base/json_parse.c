@@ -53,6 +53,24 @@ static bool mend_escapes(char *text, bool exact, GError **error)
     return true;
 }
 
+static char *past_string(char *quote)
+{
+    char *at = quote + 1;
+    while (*at && *at != '"')
+        at += at[0] == '\\' && at[1] ? 2 : 1;
+    return *at ? at + 1 : at;
+}
+
+static const char *problem_at(char *text, const char *place)
+{
+    int depth = 0;
+    for (char *at = text; at < place; at = *at == '"' ? past_string(at) : at + 1)
+        depth += (*at == '[' || *at == '{') - (*at == ']' || *at == '}');
+    if (depth >= CJSON_NESTING_LIMIT)
+        return "nesting deeper than " G_STRINGIFY(CJSON_NESTING_LIMIT) " levels";
+    return *place ? "invalid JSON" : "the JSON ends too early";
+}
+
 static cJSON *parse(const char *source, gssize length, bool exact, GError **error)
 {
     if (exact && !g_utf8_validate(source, length, NULL)) {
@@ -66,7 +84,7 @@ static cJSON *parse(const char *source, gssize length, bool exact, GError **erro
     const char *end = text;
     cJSON *json = cJSON_ParseWithOpts(text, &end, true);
     if (!json)
-        fail_at(text, end, *end ? "invalid JSON" : "the JSON ends too early", error);
+        fail_at(text, end, problem_at(text, end), error);
     return json;
 }
 
@@ -78,14 +96,6 @@ cJSON *json_parse(const char *text, gssize length, GError **error)
 cJSON *json_parse_exact(const char *text, gssize length, GError **error)
 {
     return parse(text, length, true, error);
-}
-
-static char *past_string(char *quote)
-{
-    char *at = quote + 1;
-    while (*at && *at != '"')
-        at += at[0] == '\\' && at[1] ? 2 : 1;
-    return *at ? at + 1 : at;
 }
 
 /* Blanks out the comment at `at`, if there is one, and says so. */

@@ -64,7 +64,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
-        for event in events[: reply.get("cut", reply.get("stall"))]:
+        for event in itertools.islice(events, reply.get("cut", reply.get("stall"))):
             text = event if isinstance(event, str) else json.dumps(event)
             data = (text if text.endswith("\n") else f"data: {text}\n\n").encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
@@ -100,7 +100,7 @@ class Handler(BaseHTTPRequestHandler):
         if usage is not None:
             usage = {"input": request.tokens, "cached": 0, "output": 10} | usage
         events = reply.get("events") or getattr(streams, api)(reply, request.body, usage)
-        self.send_stream(reply, list(events))
+        self.send_stream(reply, events)
 
 
 class Model:

@@ -115,7 +115,10 @@ class World:
     def finish(self, process, status=0, stdin=""):
         """Waits for a process, and checks its exit status unless `status` is None."""
         data = stdin.encode() if isinstance(stdin, str) else stdin
-        out, err = process.communicate(data, timeout=PATIENCE)
+        try:
+            out, err = process.communicate(data, timeout=PATIENCE)
+        except subprocess.TimeoutExpired as hang:
+            raise AssertionError(f"it hung\n{(hang.stderr or b'').decode()[-3000:]}") from None
         result = Result(process.returncode, out.decode(), err.decode())
         assert status in (None, result.status), result
         assert "Sanitizer" not in result.err and "runtime error" not in result.err, result
