@@ -41,6 +41,9 @@ static char *unsafe_line(const cJSON *event)
         g_autofree char *text = text_one_line(json_get_text(event, "text"), LINE_LIMIT / 2);
         return g_strdup_printf("Told the model: %s", text);
     }
+    if (event_is(event, "checkpoint"))
+        return g_strdup_printf("Checkpoint %" G_GINT64_FORMAT ", %s", json_get_int(event, "id", 0),
+                               json_get_text(event, "summary"));
     if (event_is(event, "rewind"))
         return g_strdup_printf("Rewound to event %" G_GINT64_FORMAT, json_get_int(event, "to", 0));
     if (event_is(event, "notice"))
