@@ -40,7 +40,7 @@ struct file_search {
 static bool touch_checkpointed(const cJSON *event, void *data)
 {
     const struct file_search *search = data;
-    json_foreach (path, event_seq(event) > search->since ? json_get(event, "files") : NULL)
+    json_foreach (path, event_seq(event) > search->since ? json_get(event, "paths") : NULL)
         touch(search->files, path->valuestring, true);
     return event_seq(event) > search->since;
 }

@@ -41,6 +41,8 @@ static char *unsafe_line(const cJSON *event)
         g_autofree char *text = text_one_line(json_get_text(event, "text"), LINE_LIMIT / 2);
         return g_strdup_printf("Told the model: %s", text);
     }
+    if (event_is(event, "tests"))
+        return g_strconcat("Tests: ", json_get_text(event, "summary"), NULL);
     if (event_is(event, "checkpoint"))
         return g_strdup_printf("Checkpoint %" G_GINT64_FORMAT ", %s", json_get_int(event, "id", 0),
                                json_get_text(event, "summary"));
