@@ -17,14 +17,20 @@ static void record_user(struct history *history, const char *text, bool steering
                                NULL));
 }
 
-static bool take_steering(struct session *session)
+/* True if the user said something. */
+static bool take_steering(struct turn *turn)
 {
-    struct frontend *frontend = session->frontend;
+    struct frontend *frontend = turn->session->frontend;
     bool any = false;
-    for (char *text; frontend->take_steering && (text = frontend->take_steering(frontend));) {
-        record_user(session->history, text, true);
-        g_free(text);
-        any = true;
+    while (frontend->take_steering && !turn->message) {
+        g_autofree char *text = frontend->take_steering(frontend);
+        if (!text)
+            break;
+        g_auto(hook_event) event = {HOOK_STEERING, .text = text};
+        if (turn_fire(turn, &event) == VERDICT_PASS || turn->outcome == OUTCOME_INTERRUPTED) {
+            record_user(turn->session->history, text, true);
+            any = true;
+        }
     }
     return any;
 }
@@ -78,7 +84,9 @@ static bool weigh_answer(struct turn *turn, const cJSON *reply)
     turn->unusable = 0;
     text_assign(&turn->answer, text);
     g_auto(hook_event) event = {HOOK_BEFORE_STOP, .text = turn->answer};
-    return take_steering(turn->session) || turn_fire(turn, &event) == VERDICT_BLOCK;
+    if (take_steering(turn) || turn->message)
+        return !turn->message;
+    return turn_fire(turn, &event) == VERDICT_BLOCK;
 }
 
 /* True if the turn goes on. */
@@ -88,8 +96,8 @@ static bool step(struct turn *turn)
     g_auto(hook_event) before = {HOOK_BEFORE_STEP};
     if (!is_within_budget(turn) || turn_fire(turn, &before) == VERDICT_HALT)
         return false;
-    take_steering(session);
-    g_autoptr(cJSON) reply = turn_save(turn, false) ? request_reply(turn) : NULL;
+    take_steering(turn);
+    g_autoptr(cJSON) reply = !turn->message && turn_save(turn, false) ? request_reply(turn) : NULL;
     if (!reply)
         return false;
     turn->steps++;

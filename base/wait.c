@@ -78,22 +78,24 @@ static int milliseconds_until(gint64 deadline)
     return CLAMP((deadline - g_get_monotonic_time() - 1) / 1000 + 1, 0, G_MAXINT);
 }
 
-/* Polls once, serves the watches, and says whether any of the caller's `fds` is ready. */
+/* Polls once, serves the watches, and says whether any of the caller's `fds` is ready.
+ * poll looks at its entries in order. The watches come first, so that a caller who waits on a
+ * watched descriptor always sees the data that its watch is about to take. */
 static bool poll_once(struct pollfd *fds, size_t count, gint64 deadline)
 {
     size_t watched = watches ? watches->len : 0;
-    struct pollfd *all = g_newa(struct pollfd, count + watched + 1);
-    struct pollfd *wake = &all[count + watched];
-    for (size_t i = 0; i < count; i++)
-        all[i] = (struct pollfd){fds[i].fd, fds[i].events, 0};
+    struct pollfd *all = g_newa(struct pollfd, watched + count + 1);
+    struct pollfd *own = &all[watched], *wake = &own[count];
     for (size_t i = 0; i < watched; i++)
-        all[count + i] = (struct pollfd){g_array_index(watches, struct watch, i).fd, POLLIN, 0};
+        all[i] = (struct pollfd){g_array_index(watches, struct watch, i).fd, POLLIN, 0};
+    for (size_t i = 0; i < count; i++)
+        own[i] = (struct pollfd){fds[i].fd, fds[i].events, 0};
     *wake = (struct pollfd){wake_pipe[0], POLLIN, 0};
-    poll(all, count + watched + 1, milliseconds_until(deadline));
+    poll(all, watched + count + 1, milliseconds_until(deadline));
 
     for (char bytes[64]; wake->revents && read(wake->fd, bytes, sizeof bytes) > 0;)
         continue;
-    for (size_t i = count; i < count + watched; i++) {
+    for (size_t i = 0; i < watched; i++) {
         /* Looked up afresh, because an earlier callback may have removed it. */
         const struct watch *watch = all[i].revents ? find_watch(all[i].fd) : NULL;
         if (watch)
@@ -103,7 +105,7 @@ static bool poll_once(struct pollfd *fds, size_t count, gint64 deadline)
 
     bool ready = false;
     for (size_t i = 0; i < count; i++)
-        ready |= (fds[i].revents = all[i].revents) != 0;
+        ready |= (fds[i].revents = own[i].revents) != 0;
     return ready;
 }
 

@@ -18,6 +18,7 @@ enum outcome {
 enum hook_point {
     HOOK_SESSION_START,  /* before the first turn. reason: "startup" or "resume" */
     HOOK_TURN_START,     /* text: the prompt, not yet logged, or NULL to go on; rejects it */
+    HOOK_STEERING,       /* text: typed in mid-turn, not yet logged; drops it */
     HOOK_BEFORE_STEP,    /* before each request, so also after each batch of calls */
     HOOK_AFTER_REPLY,    /* reply, not yet logged; drops it and asks again */
     HOOK_BEFORE_TOOL,    /* call; refuses it, with the note as its result */
