@@ -66,7 +66,8 @@ static void the_units_of_a_task_are_judged_apart(void **state G_GNUC_UNUSED)
 {
     g_autoptr(scenario) task = scenario_new(&(struct scenario_options){1, .dag = true});
     assert_int_equal(referee_misjudged_units(task, 3), 0);
-    assert_int_equal(referee_misjudged_units(task, scenario_turn(task, 0)->change_count * 3 / 4), 0);
+    assert_int_equal(referee_misjudged_units(task, scenario_turn(task, 0)->change_count * 3 / 4),
+                     0);
 }
 
 static void the_output_of_a_server_cannot_pose_as_a_verdict(void **state G_GNUC_UNUSED)
