@@ -230,7 +230,7 @@ static void a_mangled_change_is_refused_or_leaves_a_valid_schema(void **state G_
 
 static void examples_match_their_pattern_and_differ(void **state G_GNUC_UNUSED)
 {
-    static const char pattern[] = "^A_[0-4]{2}-[a-cX-Z]{3}$";
+    static const char pattern[] = "^A_[0-4]{2}-[a-cX-Z]{4}$";
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned serial = 0; serial < 10000; serial++) {
         char *example = shape_example(pattern, serial);
