@@ -13,10 +13,7 @@ int main(int argc, char **argv)
     if (named)
         return named->run(named, argc - 1, argv + 1);
 
-    const struct command *interactive = cli_find(agent_commands, "");
-    if (!interactive)
-        return cli_fail(EXIT_USAGE, "name a command");
-    struct command command = *interactive;
+    struct command command = command_interactive;
     g_autofree char *list = cli_list(agent_commands);
     g_autofree char *details = g_strjoin("\n\n", list, command.details, NULL);
     command.details = details;

@@ -25,7 +25,9 @@ static const struct {
 struct workspace *session_workspace_at(const char *directory)
 {
     g_autofree char *folder = g_strdup(directory);
-    while (!text_equal(folder, "/")) {
+    /* A repository of dotfiles does not make the whole home one project. */
+    g_autofree char *home = realpath(g_get_home_dir(), NULL);
+    while (!text_equal(folder, "/") && !text_equal(folder, home)) {
         g_autofree char *marker = g_build_filename(folder, ".git", NULL);
         if (g_file_test(marker, G_FILE_TEST_EXISTS))
             return workspace_new(folder, directory);
