@@ -6,6 +6,7 @@
 #include "tools/workspace.h"
 
 enum { PROGRESS_BURST = 16384 };
+enum { NOT_EXECUTABLE = 126 }; /* bash's status for a "Permission denied" that is none of ours */
 static const double progress_interval = 0.1;
 
 static const struct param params[] = {
@@ -46,13 +47,15 @@ static void show_progress(const char *bytes, size_t length, void *data)
         tool_progress(progress->call, text);
 }
 
-void shell_tools_append(const struct shell_tools *tools, const char *output, GString *out)
+void shell_tools_append(const struct shell_tools *tools, const struct shell_result *result,
+                        GString *out)
 {
+    const char *output = result->output;
     g_string_append(out, output);
     if (*output && !g_str_has_suffix(output, "\n"))
         g_string_append_c(out, '\n');
     const char *explanation = shell_explain_denial(tools->shell, output);
-    if (explanation)
+    if (explanation && result->status != NOT_EXECUTABLE)
         g_string_append_printf(out, "[%s]\n", explanation);
 }
 
@@ -86,7 +89,7 @@ static bool run(struct tool_call *call, GString *out, GError **error)
     if (!result)
         return false;
 
-    shell_tools_append(tools, result->output, out);
+    shell_tools_append(tools, result, out);
     if (result->status >= 0)
         json_set(call->details, "status", json_number(result->status));
     if (result->job) {

@@ -14,4 +14,5 @@ struct shell_tools {
 extern const struct tool tool_bash, tool_job;
 
 /* Appends a command's output, ended by a newline, and what explains a denial in it. */
-void shell_tools_append(const struct shell_tools *tools, const char *output, GString *out);
+void shell_tools_append(const struct shell_tools *tools, const struct shell_result *result,
+                        GString *out);
