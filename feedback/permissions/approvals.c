@@ -31,14 +31,13 @@ static cJSON *read_file(const char *path, const char *root, GError **error)
 bool approvals_load(const char *root, struct rulebook *allow, GError **error)
 {
     g_autofree char *path = approvals_path(root);
-    g_autoptr(cJSON) file = read_file(path, root, error);
-    json_foreach (rule, json_get(file, "allow")) {
-        if (!rulebook_add(allow, cJSON_IsString(rule) ? rule->valuestring : "", error)) {
-            g_prefix_error(error, "%s: ", path);
-            return false;
-        }
-    }
-    return file;
+    g_autoptr(GError) fault = NULL;
+    g_autoptr(cJSON) file = read_file(path, root, &fault);
+    json_foreach (rule, json_get(file, "allow"))
+        if (!fault && !rulebook_add(allow, cJSON_IsString(rule) ? rule->valuestring : "", &fault))
+            g_prefix_error(&fault, "%s: ", path);
+    return !fault ||
+           error_set(error, "%s. Mend that file, or delete it to be asked afresh", fault->message);
 }
 
 bool approvals_save(const char *root, const GPtrArray *texts, GError **error)

@@ -144,11 +144,23 @@ const char *rulebook_match_path(const struct rulebook *self, const char *action,
     return find(self, action, covers_path, path);
 }
 
-/* A final " *" also stands for no argument. */
-static bool covers_part(const char *wildcard, const char *command)
+/* A rule pasted from a page may have doubled or no-break spaces. */
+static char *fold_spaces(const char *text)
 {
+    GString *folded = g_string_new(text);
+    g_string_replace(folded, "\u00A0", " ", 0);
+    while (g_string_replace(folded, "  ", " ", 0))
+        continue;
+    return g_string_free(folded, false);
+}
+
+/* A final " *" also stands for no argument. */
+static bool covers_part(const char *written, const char *command)
+{
+    g_autofree char *wildcard = fold_spaces(written);
+    g_autofree char *folded = fold_spaces(command);
     g_autofree char *spaced =
-        g_strconcat(command, g_str_has_suffix(wildcard, " *") ? " " : "", NULL);
+        g_strconcat(folded, g_str_has_suffix(wildcard, " *") ? " " : "", NULL);
     return fnmatch(wildcard, spaced, 0) == 0;
 }
 

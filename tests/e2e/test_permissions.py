@@ -127,8 +127,10 @@ def test_stored_approvals(world, kind):
     assert json.loads(path.read_text()).keys() == json.loads(stored).keys()
     if kind == "version 1":
         path.write_text(stored)
-        world.serve([bash("echo kept"), {"expect": ["kept"], "absent": ["Refused"], "text": "Done."}])
+        world.serve([bash("echo kept >log"), "Done."])
         world.run("Go.")
+        assert world.read("log") == "kept\n"
     else:
         path.write_text(stored[:30] if kind == "damaged" else stored.replace(": 1,", ": 2,"))
-        assert str(path) in world.run("Go.", status=2).err
+        message = world.run("Go.", status=2).err
+        assert str(path) in message and "delete it" in message

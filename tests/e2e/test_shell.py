@@ -204,7 +204,7 @@ def test_git_works_untouched(world, kind):
 
 
 def test_pip_works_untouched(world):
-    if subprocess.run(["python3", "-c", "import pip, venv"], env=world.env, capture_output=True).returncode:
+    if not world.sh("python3 -c 'import pip, venv' && echo present || true"):
         raise Skip("python3 has no pip")
     with outside_tmp(world):
         with zipfile.ZipFile(world.path("tiny-1-py3-none-any.whl"), "w") as wheel:
