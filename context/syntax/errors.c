@@ -7,18 +7,19 @@
 enum { ERRORS_SHOWN = 3 };
 
 struct fault {
-    TSNode node;
+    size_t start, end; /* `end` is 0 where the place is exact */
     char problem[48];
 };
 
 /* Each adds a struct fault for what it finds in a tree. */
 typedef void check(TSNode root, GArray *faults);
 
-static void add_fault(GArray *faults, TSNode node, const char *format, const char *token)
+static struct fault *add_fault(GArray *faults, TSNode node, const char *format, const char *token)
 {
-    struct fault fault = {node};
+    struct fault fault = {ts_node_start_byte(node)};
     g_snprintf(fault.problem, sizeof fault.problem, format, token);
     g_array_append_val(faults, fault);
+    return &g_array_index(faults, struct fault, faults->len - 1);
 }
 
 struct brackets {
@@ -75,7 +76,8 @@ static bool find_unparsed(TSNode node, void *faults)
     if (ts_node_is_missing(node))
         add_fault(faults, node, "missing %s", ts_node_type(node));
     else if (ts_node_is_error(node))
-        add_fault(faults, first_unparsed(node), "%s", "cannot parse what starts");
+        add_fault(faults, first_unparsed(node), "%s", "cannot parse what starts")->end =
+            ts_node_end_byte(node);
     return ts_node_has_error(node) && !ts_node_is_error(node);
 }
 
@@ -127,7 +129,7 @@ static GArray *faults_in(const TSTree *tree, check *look)
 /* What is wrong and the text there, which identifies a fault even after lines have moved. */
 static char *describe(const struct fault *fault, const GString *text)
 {
-    const char *start = text->str + ts_node_start_byte(fault->node);
+    const char *start = text->str + fault->start;
     while (start > text->str && start[-1] != '\n')
         start--;
     g_autofree char *line = g_utf8_make_valid(start, strcspn(start, "\n"));
@@ -139,6 +141,24 @@ struct change {
     const GString *before, *after;
     const TSTree *old_tree, *new_tree;
 };
+
+/* The parser may give up on a whole class, while only what changed in it can be to blame. */
+static void narrow_to_change(struct fault *fault, const struct change *change)
+{
+    size_t same = 0, most = MIN(change->before->len, change->after->len);
+    while (same < most && change->before->str[same] == change->after->str[same])
+        same++;
+    if (fault->start < same && same < fault->end)
+        fault->start = same;
+}
+
+static unsigned line_at(const GString *text, size_t offset)
+{
+    unsigned line = 1;
+    for (size_t i = 0; i < offset; i++)
+        line += text->str[i] == '\n';
+    return line;
+}
 
 static char *compare(const struct change *change, check *look)
 {
@@ -152,11 +172,13 @@ static char *compare(const struct change *change, check *look)
                          describe(&g_array_index(old_faults, struct fault, i), change->before));
     GString *report = g_string_new(NULL);
     for (guint i = 0, shown = 0; i < new_faults->len && shown < ERRORS_SHOWN; i++) {
-        const struct fault *fault = &g_array_index(new_faults, struct fault, i);
+        struct fault *fault = &g_array_index(new_faults, struct fault, i);
+        if (!old_faults->len)
+            narrow_to_change(fault, change);
         char *problem = describe(fault, change->after);
         if (!g_hash_table_add(known, problem))
             continue;
-        g_string_append_printf(report, "line %u: %s\n", ts_node_start_point(fault->node).row + 1,
+        g_string_append_printf(report, "line %u: %s\n", line_at(change->after, fault->start),
                                problem);
         shown++;
     }

@@ -61,6 +61,10 @@ static void a_huge_table_is_cut_and_crowds_nothing_out(G_GNUC_UNUSED void **stat
     assert_true(g_str_has_suffix(text, "[cut; read the file]\n  class Last: size: int\n"));
 }
 
+#define METHODS(colon)                                                                             \
+    "class A:\n    \"\"\"A.\"\"\"\n    def f(self):\n        pass\n\n    def g(self)" colon        \
+    "\n        \"\"\"G.\n        \"\"\"\n        a = self.f()\n        return a\n"
+
 static void reports_only_new_errors(G_GNUC_UNUSED void **state)
 {
     static const char *const cases[][4] = {
@@ -73,6 +77,7 @@ static void reports_only_new_errors(G_GNUC_UNUSED void **state)
         {"a.py", "", "import os\n\n\ndef f(a:\n    return a\n", "line 4: ( is not closed"},
         {"a.py", "", "def f():\n    a\n      b\n", "line 3: unexpected indentation in: b\n"},
         {"a.py", "", "def f():\n        a\n    b\n", "line 3: unexpected indentation in: b\n"},
+        {"a.py", METHODS(":"), METHODS(""), "line 6: cannot parse what starts in: def g(self)\n"},
         {"a.py", "", "if a:\nb\n", "line 1: no indented block follows in: if a:\n"},
         {"a.py", "", "if a: b; c\nif a:\n# why\n    b; c\n    d\n"},
         {"a.py", "", "\xEF\xBB\xBFimport a\r\ndef f():\r\n    return '\xE9'\r\n"},
