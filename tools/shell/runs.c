@@ -180,19 +180,12 @@ void run_stop(const struct run *run)
     channel_send(run->owner->channel, &(struct message){ORDER_STOP, run->lineage.id});
 }
 
-/* The channel's watch rests meanwhile: it could take the last report without ending the wait. */
 static bool wait_until(struct run *run, enum run_goal goal, gint64 deadline,
                        enum wait_result (*wait)(struct pollfd *, size_t, gint64))
 {
-    struct runs *runs = run->owner;
-    while (!run->gone && !(goal == UNTIL_EXITED && run->lingers)) {
-        wait_unwatch(runs->channel);
-        enum wait_result result = wait(&(struct pollfd){runs->channel, POLLIN, 0}, 1, deadline);
-        wait_watch(runs->channel, take_reports, runs);
-        if (result != WAIT_READY)
+    while (!run->gone && !(goal == UNTIL_EXITED && run->lingers))
+        if (wait(&(struct pollfd){run->owner->channel, POLLIN, 0}, 1, deadline) != WAIT_READY)
             return false;
-        take_reports(runs);
-    }
     return true;
 }
 
