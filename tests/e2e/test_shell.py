@@ -231,7 +231,8 @@ def test_npm_works_untouched(world):
 def test_cargo_works_untouched(world):
     if not shutil.which("cargo"):
         raise Skip("cargo is not installed")
-    toolchain = subprocess.getoutput("rustc --print sysroot")  # rustup would look in the home
+    # Not through rustup, which would look for it in the scratch home.
+    toolchain = subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip()
     world.env["PATH"] = f"{toolchain}/bin:{world.env['PATH']}"
     with outside_tmp(world):
         assert "Hello, world!" in works(world, "cargo init --name tiny; cargo run --offline")
