@@ -73,9 +73,9 @@ static char *join(const GPtrArray *remedy)
  * whatever it encloses. */
 static char *reveal(const char *text)
 {
-    g_autoptr(GString) shown = g_string_new(text);
-    g_string_replace(shown, "\033", "\u241B", 0);
-    return text_for_terminal(shown->str);
+    GString *shown = g_string_new(text);
+    g_string_replace(shown, "\033", "<U+001B>", 0);
+    return g_string_free(shown, false);
 }
 
 static char *always_choice(const struct ruling *verdict)
@@ -83,7 +83,7 @@ static char *always_choice(const struct ruling *verdict)
     g_autofree char *listed = join(verdict->remedy);
     if (verdict->remedy->len == 1 && (strlen(listed) > RULES_SHOWN || strchr(listed, '\n')))
         return g_strdup("always allow exactly this");
-    g_autofree char *shown = reveal(listed);
+    g_autofree char *revealed = reveal(listed), *shown = text_for_terminal(revealed);
     return g_strconcat("always allow ", shown, NULL);
 }
 
