@@ -15,16 +15,3 @@ bool coverage_misses(const char *root, const char *path);
 
 /* Adds a copy of `path` and of each of its folders to a set. False if it was there already. */
 bool coverage_want(GHashTable *wanted, const char *path);
-
-/* The user's git index, which is read when it is first asked. It need not exist. */
-struct tracked {
-    char *path;
-    struct git_index *index;
-    bool opened;
-};
-
-void tracked_init(struct tracked *self, const char *root);
-void tracked_clear(struct tracked *self);
-
-/* Whether git tracks the file, or anything in the folder. */
-bool tracked_has(struct tracked *self, const struct walk_entry *entry);

@@ -5,6 +5,7 @@
 #include "base/wait.h"
 #include "context/sessions.h"
 #include "feedback/checkpoint/coverage.h"
+#include "feedback/checkpoint/tracked.h"
 
 #include <fcntl.h>
 
@@ -92,7 +93,7 @@ static bool is_wanted(struct scan *scan, const struct walk_entry *entry, const s
     if (!scan->listing->index.inode ||
         (scan->last.same_index && last && entry_is_ignored(&last->entry)))
         return false;
-    return tracked_has(&scan->tracked, entry);
+    return tracked_has(&scan->tracked, entry->path, entry->kind == WALK_FOLDER);
 }
 
 /* Whether a walk would find `last`, and all below it, just as it was. */

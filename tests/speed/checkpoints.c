@@ -43,7 +43,9 @@ static void write_file(GRand *random, int number)
         g_string_append_printf(text, "    int value_%d = compute(item_%d, %d);\n", lines,
                                g_rand_int_range(random, 0, 999),
                                g_rand_int_range(random, 0, 99999));
-    if (!file_write(path, text->str, text->len, 0644, NULL))
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_mkdir_with_parents(folder, 0755);
+    if (!g_file_set_contents_full(path, text->str, text->len, 0, 0644, NULL))
         g_error("cannot write %s", path);
 }
 
@@ -84,6 +86,19 @@ static bool report(const char *name, samples times, int rounds, double target)
     return ratios[WALL] <= target;
 }
 
+/* A store that keeps one checkpoint is pruned at each. */
+static void time_pruning(const char *root, struct history *log)
+{
+    g_autoptr(checkpoints) subject =
+        checkpoints_new(root, log, &(struct store_limits){20 << 20, 1 << 30, 0, 2 * FILES, 1});
+    double start[CLOCKS], end[CLOCKS];
+    read_clocks(start);
+    checkpoints_begin(subject, CHECKPOINT_BEFORE, NULL);
+    checkpoints_wait(subject);
+    read_clocks(end);
+    printf("pruning: wall %.0f ms, CPU %.0f ms\n", end[WALL] - start[WALL], end[CPU] - start[CPU]);
+}
+
 int main(void)
 {
     g_autofree char *home = g_dir_make_tmp("checkpoint-speed-XXXXXX", NULL);
@@ -110,6 +125,7 @@ int main(void)
         write_file(random, g_rand_int_range(random, 0, FILES));
         run_round(subject, change, round);
     }
+    time_pruning(root, log);
     file_remove_tree(home);
     bool met = report("first", first, FIRST_ROUNDS, 1.0 / 3);
     return !(report("one change", change, CHANGE_ROUNDS, 0.5) && met);
