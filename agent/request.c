@@ -80,7 +80,7 @@ static cJSON *ask(struct attempt *self, struct failure *failure)
 {
     struct session *session = self->session;
     struct model *model = session->model;
-    g_autoptr(view) view = view_of_history(session->history);
+    const struct view *view = history_view(session->history);
     self->tokens = budget_measure(session->history, view);
     gint64 spare = model->window - self->tokens - self->tokens / 50;
     self->max_output = MIN(MIN(model->max_output, self->output_cap), MAX(spare, LEAST_OUTPUT));
@@ -181,18 +181,18 @@ static bool recover(struct attempt *self, const struct failure *failure)
     }
 }
 
-static bool is_id_taken(const struct history *history, const cJSON *reply, const cJSON *call)
+static bool is_id_taken(struct history *history, const cJSON *reply, const cJSON *call)
 {
     const char *id = json_get_text(call, "id");
     for (const cJSON *other = json_first(json_get(reply, "calls")); other != call;
          other = other->next)
         if (json_is(other, "id", id))
             return true;
-    const GPtrArray *events = history_events(history);
-    for (guint i = 0; i < events->len; i++)
-        json_foreach (other, json_get(events->pdata[i], "calls"))
-            if (json_is(other, "id", id))
-                return true;
+    const struct view *view = history_view(history);
+    const struct message *message;
+    for (size_t i = 0; (message = view_at(view, i)); i++)
+        if (message->role == ROLE_TOOL && text_equal(message->calls->id, id))
+            return true;
     return false;
 }
 

@@ -61,7 +61,7 @@ struct compaction room_of(struct session *session)
 
 void room_measure(struct compaction *compaction)
 {
-    g_autoptr(view) view = view_of_history(compaction->history);
+    const struct view *view = history_view(compaction->history);
     compaction->tokens = budget_measure(compaction->history, view);
 }
 

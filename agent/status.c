@@ -12,7 +12,7 @@ static gint64 window_of(struct session *self)
 
 cJSON *session_status(struct session *self)
 {
-    g_autoptr(view) view = view_of_history(self->history);
+    const struct view *view = history_view(self->history);
     gint64 context = history_setup(self->history) ? budget_measure(self->history, view) : 0;
     const char *model =
         self->model ? self->model->name : json_get_string(history_setup(self->history), "model");
@@ -82,7 +82,7 @@ char *session_describe_context(struct session *self)
 {
     if (!history_setup(self->history))
         return g_strdup("The session is empty.\n");
-    g_autoptr(view) view = view_of_history(self->history);
+    const struct view *view = history_view(self->history);
     gint64 tokens = budget_measure(self->history, view), window = window_of(self);
     struct compaction compaction =
         room_prepare(self, self->history, window, self->model ? self->model->max_output : window);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "context/log.h"
 #include "context/sessions.h"
+#include "context/view.h"
 
 struct history {
     struct log *log;
@@ -12,6 +13,7 @@ struct history {
     cJSON *header; /* until it is recorded */
     GPtrArray *events;
     cJSON *compaction, *setup;
+    struct view *view; /* made on first use */
     GHashTable *states; /* the "state" events read so far, by interned key */
     int turns;
     history_listener *listener;
@@ -49,6 +51,7 @@ void history_free(struct history *self)
 {
     log_flush(self->log, false, NULL);
     log_free(self->log);
+    g_clear_pointer(&self->view, view_free);
     g_ptr_array_unref(self->events);
     g_hash_table_unref(self->states);
     cJSON_Delete(self->header);
@@ -185,6 +188,8 @@ static void forget_before(struct history *self, gint64 seq)
 
 static void apply_take(struct history *self, const char *type, cJSON *event)
 {
+    if (text_is_among(type, "compaction|setup|rewind"))
+        g_clear_pointer(&self->view, view_free);
     if (text_equal(type, "user"))
         self->turns = json_get_int(event, "turn", self->turns);
     if (is_conversation(type)) {
@@ -296,6 +301,14 @@ const cJSON *history_compaction(const struct history *self)
 const cJSON *history_setup(const struct history *self)
 {
     return self->setup;
+}
+
+const struct view *history_view(struct history *self)
+{
+    if (!self->view)
+        self->view = view_new(self->setup, self->compaction, self->events);
+    view_catch_up(self->view);
+    return self->view;
 }
 
 gint64 history_last(const struct history *self)

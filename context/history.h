@@ -67,6 +67,9 @@ const GPtrArray *history_events(const struct history *self);
 const cJSON *history_compaction(const struct history *self);
 const cJSON *history_setup(const struct history *self);
 
+/* The next request. Borrowed until the next event is recorded. */
+const struct view *history_view(struct history *self);
+
 /* The last event's number, and the number of turns so far. */
 gint64 history_last(const struct history *self);
 int history_turns(const struct history *self);

@@ -51,7 +51,7 @@ static size_t take_shared_bytes(struct replay *self, const struct view *view)
 static bool make_room(struct replay *self)
 {
     struct compaction *compaction = &self->compaction;
-    g_autoptr(view) view = view_of_history(compaction->history);
+    const struct view *view = history_view(compaction->history);
     compaction->tokens = tokens_in(self, view->bytes);
     bool must = compaction->tokens > compaction->limit;
     if (!must && (compaction->tokens <= self->compact_above || !compaction_is_due(compaction)))
@@ -75,7 +75,7 @@ static bool make_room(struct replay *self)
 /* Counts the request that `reply` would have answered, and has the reply say so. */
 static void count_request(struct replay *self, cJSON *reply)
 {
-    g_autoptr(view) view = view_of_history(self->compaction.history);
+    const struct view *view = history_view(self->compaction.history);
     gint64 tokens = tokens_in(self, view->bytes);
     self->requests++;
     self->input += tokens;
@@ -137,7 +137,7 @@ static bool count_loss(const cJSON *event, void *data)
 static cJSON *describe_end(struct history *history)
 {
     const cJSON *last = history_compaction(history);
-    g_autoptr(view) view = view_of_history(history);
+    const struct view *view = history_view(history);
     struct losses losses = {view, json_get_int(last, "keep_from", 0),
                             json_get_int(last, "mask_before", 0), json_array(NULL)};
     history_scan(history, NULL, 0, count_loss, &losses);

@@ -11,13 +11,24 @@ enum {
     WORTH_MASKING = 240, /* bytes */
 };
 
+/* How far the view had got just before its last reply. Later events change nothing before that, so
+ * a step costs no more late in a session than early. */
+struct mark {
+    guint events, messages, owned;
+    size_t bytes;
+    int calls;
+};
+
 struct builder {
     struct view *view;
     const GPtrArray *events;
-    gint64 mask_before, compacted_at, native_after;
+    const char *ledger;
+    gint64 keep_from, mask_before, compacted_at, native_after;
     size_t clip;
     int calls;
     bool owes_reply; /* a request may have ended at the last message */
+    guint events_seen;
+    struct mark settled;
 };
 
 static void *own(struct view *self, void *memory)
@@ -164,63 +175,88 @@ size_t message_bytes(const struct message *message)
     return bytes;
 }
 
-static struct view *view_start(void)
+static size_t bytes_so_far(const struct builder *builder)
 {
-    struct view *self = g_new0(struct view, 1);
-    self->messages = g_array_new(false, false, sizeof(struct message));
-    self->owned = g_ptr_array_new_with_free_func(g_free);
-    return self;
+    size_t bytes = builder->settled.bytes;
+    for (guint i = builder->settled.messages; i < builder->view->messages->len; i++)
+        bytes += message_bytes(view_at(builder->view, i));
+    return bytes;
 }
 
-static struct view *view_finish(struct view *self)
+static void build_from_mark(struct builder *builder)
 {
+    struct view *self = builder->view;
+    g_array_set_size(self->messages, builder->settled.messages);
+    g_ptr_array_set_size(self->owned, builder->settled.owned);
+    builder->calls = builder->settled.calls;
+    builder->owes_reply = false;
+    if (!self->messages->len)
+        add_user(self, builder->ledger);
+    for (guint i = builder->settled.events; i < builder->events_seen; i++) {
+        if (event_seq(builder->events->pdata[i]) < builder->keep_from)
+            continue;
+        if (event_is(builder->events->pdata[i], "reply"))
+            builder->settled = (struct mark){i, self->messages->len, self->owned->len,
+                                             bytes_so_far(builder), builder->calls};
+        add_event(builder, i);
+    }
     give_model_the_floor(self);
-    g_autofree char *tools = json_print(self->tools);
-    self->bytes = strlen(self->system) + strlen(tools);
-    for (size_t i = 0; i < self->messages->len; i++)
-        self->bytes += message_bytes(view_at(self, i));
+    self->bytes = bytes_so_far(builder);
+}
+
+static struct view *view_build(char *system_take, const cJSON *tools, struct builder builder)
+{
+    static guint last_serial;
+    struct view *self = g_new(struct view, 1);
+    *self = (struct view){.system = system_take,
+                          .tools = tools,
+                          .messages = g_array_new(false, false, sizeof(struct message)),
+                          .serial = ++last_serial,
+                          .owned = g_ptr_array_new_with_free_func(g_free)};
+    g_autofree char *printed = json_print(tools);
+    own(self, system_take);
+    builder.view = self;
+    builder.settled = (struct mark){.owned = 1, .bytes = strlen(self->system) + strlen(printed)};
+    self->builder = g_memdup2(&builder, sizeof builder);
+    build_from_mark(self->builder);
     return self;
 }
 
 struct view *view_new(const cJSON *setup, const cJSON *compaction, const GPtrArray *events)
 {
-    struct view *self = view_start();
-    self->system = own(self, g_strconcat(json_get_text(setup, "system"),
-                                         json_get_text(setup, "instructions"), NULL));
-    self->tools = json_get(setup, "tools");
-
     struct builder builder = {
-        .view = self,
         .events = events,
+        .events_seen = events->len,
+        .ledger = json_get_text(compaction, "ledger"),
+        .keep_from = json_get_int(compaction, "keep_from", 0),
         .mask_before = json_get_int(compaction, "mask_before", 0),
         .compacted_at = compaction ? json_get_int(compaction, "seq", G_MAXINT64) : 0,
         .clip = json_get_int(compaction, "clip", 0),
     };
     builder.native_after = MAX(builder.compacted_at, event_seq(setup));
-    add_user(self, json_get_text(compaction, "ledger"));
-    gint64 keep_from = json_get_int(compaction, "keep_from", 0);
-    for (guint i = 0; i < events->len; i++)
-        if (event_seq(events->pdata[i]) >= keep_from)
-            add_event(&builder, i);
-    return view_finish(self);
+    char *system =
+        g_strconcat(json_get_text(setup, "system"), json_get_text(setup, "instructions"), NULL);
+    return view_build(system, json_get(setup, "tools"), builder);
 }
 
-struct view *view_of_history(const struct history *history)
+void view_catch_up(struct view *self)
 {
-    return view_new(history_setup(history), history_compaction(history), history_events(history));
+    struct builder *builder = self->builder;
+    if (builder->events_seen == builder->events->len)
+        return;
+    builder->events_seen = builder->events->len;
+    build_from_mark(builder);
 }
 
 struct view *view_of_question(const char *system, const char *question)
 {
-    struct view *self = view_start();
-    self->system = system;
-    add_user(self, question);
-    return view_finish(self);
+    return view_build(g_strdup(system), NULL, (struct builder){.ledger = question});
 }
 
 void view_free(struct view *self)
 {
     g_array_unref(self->messages);
     g_ptr_array_unref(self->owned);
+    g_free(self->builder);
     g_free(self);
 }

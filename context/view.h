@@ -34,15 +34,20 @@ struct view {
     const cJSON *tools; /* as toolbox_describe gives them, or NULL */
     GArray *messages;
     size_t bytes; /* of all that counts as tokens */
+    guint serial; /* no other view has it */
+
+    /* Private. */
     GPtrArray *owned;
+    struct builder *builder;
 };
 
 /* `compaction` may be NULL, or one that is not recorded yet. */
 typedef struct view view;
 struct view *view_new(const cJSON *setup, const cJSON *compaction, const GPtrArray *events);
 
-/* The next request, valid until the next event is recorded. */
-struct view *view_of_history(const struct history *history);
+/* Takes in what was appended to its events since, with the result that view_new would give.
+ * The messages before the model's last one stay as they are. */
+void view_catch_up(struct view *self);
 
 /* One question, with no tools. */
 struct view *view_of_question(const char *system, const char *question);

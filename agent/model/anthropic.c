@@ -47,24 +47,24 @@ static cJSON *user_block(const struct message *message)
                        "is_error", message->failed ? json_bool(true) : NULL, NULL);
 }
 
-static cJSON *encode_messages(const struct view *view, enum trait traits)
+static cJSON *encode_messages(const struct request *request, size_t from, size_t to)
 {
     cJSON *messages = json_array(NULL), *open = NULL, *last = NULL, *last_sent = NULL;
-    const struct message *message;
-    for (size_t i = 0; (message = view_at(view, i)); i++) {
+    for (size_t i = from; i < to; i++) {
+        const struct message *message = view_at(request->view, i);
         const char *role = message->role == ROLE_ASSISTANT ? "assistant" : "user";
         if (!json_is(open, "role", role))
             open = json_append(messages, json_object("role", json_string(role), "content",
                                                      json_array(NULL), NULL));
         if (message->role == ROLE_ASSISTANT) {
-            add_assistant(json_get(open, "content"), message, traits);
+            add_assistant(json_get(open, "content"), message, request->traits);
             last_sent = last;
         } else {
             last = json_append(json_get(open, "content"), user_block(message));
         }
     }
     /* A mark looks only 20 blocks back, so the end of the previous request gets one too. */
-    if (traits & TRAIT_CACHE_MARKS) {
+    if (request->traits & TRAIT_CACHE_MARKS && !view_at(request->view, to)) {
         wire_mark_for_cache(last_sent);
         wire_mark_for_cache(last);
     }
@@ -97,7 +97,7 @@ static cJSON *encode_tools(const cJSON *tools, enum trait traits)
     return list;
 }
 
-static cJSON *encode(const struct request *request)
+static cJSON *encode(const struct request *request, cJSON *messages_take)
 {
     cJSON *body = json_object("model", json_string(request->model), "stream", json_bool(true),
                               "max_tokens", json_number(request->max_output), NULL);
@@ -114,7 +114,7 @@ static cJSON *encode(const struct request *request)
         wire_mark_for_cache(system);
     json_set(body, "tools", encode_tools(request->view->tools, request->traits));
     json_set(body, "system", json_array(system, NULL));
-    json_set(body, "messages", encode_messages(request->view, request->traits));
+    json_set(body, "messages", messages_take);
     return body;
 }
 
@@ -216,6 +216,7 @@ const struct wire wire_anthropic = {
     .name = "anthropic",
     .path = "/messages",
     .traits = TRAIT_TAKES_REASONING | TRAIT_CACHE_MARKS,
+    .encode_messages = encode_messages,
     .encode = encode,
     .decode = decode,
 };

@@ -167,7 +167,7 @@ static void explain(const struct stream *stream, const struct http_response *res
 
 static char *encode(const struct stream *stream)
 {
-    const struct model *model = stream->model;
+    struct model *model = stream->model;
     struct request request = {
         .view = stream->query->view,
         .model = model->name,
@@ -176,8 +176,7 @@ static char *encode(const struct stream *stream)
         .max_output = MIN(stream->query->max_output, model->max_output),
         .traits = model->traits,
     };
-    g_autoptr(cJSON) body = stream->wire->encode(&request);
-    return json_print(body);
+    return printer_print(&model->printer, stream->wire, &request);
 }
 
 static cJSON *exchange(struct stream *stream, double timeout, struct failure *failure)

@@ -51,7 +51,7 @@ static cJSON *as_part(cJSON *message)
     return part;
 }
 
-static void mark_for_cache(cJSON *messages)
+static void mark_for_cache(cJSON *messages, bool is_end)
 {
     cJSON *last = NULL;
     json_foreach (message, messages) {
@@ -60,14 +60,16 @@ static void mark_for_cache(cJSON *messages)
         if (json_is(message, "role", "system"))
             wire_mark_for_cache(last);
     }
-    wire_mark_for_cache(last);
+    wire_mark_for_cache(is_end ? last : NULL);
 }
 
-static cJSON *encode_messages(const struct view *view, enum trait traits)
+static cJSON *encode_messages(const struct request *request, size_t from, size_t to)
 {
-    cJSON *messages = json_array(plain_message("system", view->system), NULL);
-    const struct message *message;
-    for (size_t i = 0; (message = view_at(view, i)); i++) {
+    const struct view *view = request->view;
+    enum trait traits = request->traits;
+    cJSON *messages = json_array(from ? NULL : plain_message("system", view->system), NULL);
+    for (size_t i = from; i < to; i++) {
+        const struct message *message = view_at(view, i);
         if (message->role == ROLE_ASSISTANT) {
             json_append(messages, encode_assistant(message, traits));
         } else if (message->role == ROLE_TOOL) {
@@ -81,11 +83,11 @@ static cJSON *encode_messages(const struct view *view, enum trait traits)
         }
     }
     if (traits & TRAIT_CACHE_MARKS)
-        mark_for_cache(messages);
+        mark_for_cache(messages, !view_at(view, to));
     return messages;
 }
 
-static cJSON *encode(const struct request *request)
+static cJSON *encode(const struct request *request, cJSON *messages_take)
 {
     enum trait traits = request->traits;
     cJSON *body = json_object("model", json_string(request->model), "stream", json_bool(true), NULL);
@@ -106,7 +108,7 @@ static cJSON *encode(const struct request *request)
     json_foreach (tool, request->view->tools)
         json_append(tools, json_object("type", json_string("function"), "function",
                                        wire_function(tool, traits), NULL));
-    json_set(body, "messages", encode_messages(request->view, traits));
+    json_set(body, "messages", messages_take);
     return body;
 }
 
@@ -227,6 +229,7 @@ const struct wire wire_chat = {
     .name = "chat",
     .path = "/chat/completions",
     .traits = TRAIT_STREAM_USAGE | TRAIT_TAKES_REASONING | TRAIT_THINKS,
+    .encode_messages = encode_messages,
     .encode = encode,
     .decode = decode,
 };

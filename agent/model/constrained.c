@@ -71,12 +71,13 @@ static void add_message_take(cJSON *messages, const char *role, char *text)
                     json_object("role", json_string(role), "content", json_string(owned), NULL));
 }
 
-static cJSON *encode(const struct request *request)
+static cJSON *encode_messages(const struct request *request, size_t from, size_t to)
 {
-    cJSON *body = wire_chat.encode(request), *messages = json_array(NULL);
-    add_message_take(messages, "system", system_prompt(request->view));
-    const struct message *message;
-    for (size_t i = 0; (message = view_at(request->view, i)); i++) {
+    cJSON *messages = json_array(NULL);
+    if (!from)
+        add_message_take(messages, "system", system_prompt(request->view));
+    for (size_t i = from; i < to; i++) {
+        const struct message *message = view_at(request->view, i);
         if (message->role == ROLE_ASSISTANT)
             add_message_take(messages, "assistant", reply_text(message));
         else if (message->role == ROLE_USER)
@@ -86,8 +87,13 @@ static cJSON *encode(const struct request *request)
                              g_strdup_printf("<result of=\"%s\">\n%s\n</result>",
                                              message->calls->name, message->text));
     }
+    return messages;
+}
+
+static cJSON *encode(const struct request *request, cJSON *messages_take)
+{
+    cJSON *body = wire_chat.encode(request, messages_take);
     json_set(body, "tools", NULL);
-    json_set(body, "messages", messages);
     json_set(body, "response_format", reply_format(request));
     return body;
 }
@@ -121,6 +127,7 @@ static void unwrap(struct draft *draft)
 const struct wire wire_constrained = {
     .name = "chat",
     .path = "/chat/completions",
+    .encode_messages = encode_messages,
     .encode = encode,
     .decode = decode,
     .unwrap = unwrap,

@@ -271,6 +271,7 @@ struct model *model_new(const struct config *config, const cJSON *memory, GError
 void model_free(struct model *self)
 {
     http_free(self->http);
+    printer_clear(&self->printer);
     g_free(self->base_url);
     g_free(self->name);
     g_free(self->effort);

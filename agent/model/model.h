@@ -3,6 +3,7 @@
 
 #include "agent/config.h"
 #include "agent/model/failure.h"
+#include "agent/model/printer.h"
 #include "base/http.h"
 #include "context/history.h"
 
@@ -26,6 +27,7 @@ struct model {
     } price;
 
     struct http *http;
+    struct printer printer;
     bool has_answered; /* in this session, at any time */
 };
 

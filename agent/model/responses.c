@@ -36,13 +36,13 @@ static void add_assistant(cJSON *input, const struct message *message, enum trai
         json_append(input, call_item(&message->calls[calls++], NULL));
 }
 
-static cJSON *encode_input(const struct view *view, enum trait traits)
+static cJSON *encode_messages(const struct request *request, size_t from, size_t to)
 {
     cJSON *input = json_array(NULL);
-    const struct message *message;
-    for (size_t i = 0; (message = view_at(view, i)); i++) {
+    for (size_t i = from; i < to; i++) {
+        const struct message *message = view_at(request->view, i);
         if (message->role == ROLE_ASSISTANT)
-            add_assistant(input, message, traits);
+            add_assistant(input, message, request->traits);
         else if (message->role == ROLE_USER)
             json_append(input, message_item("user", "input_text", message->text));
         else
@@ -53,7 +53,7 @@ static cJSON *encode_input(const struct view *view, enum trait traits)
     return input;
 }
 
-static cJSON *encode(const struct request *request)
+static cJSON *encode(const struct request *request, cJSON *messages_take)
 {
     cJSON *body = json_object("model", json_string(request->model), "stream", json_bool(true),
                               "store", json_bool(false), "max_output_tokens",
@@ -73,7 +73,7 @@ static cJSON *encode(const struct request *request)
         json_set(function, "strict", json_bool(json_get_bool(function, "strict")));
     }
     json_set(body, "instructions", wire_text(request->view->system));
-    json_set(body, "input", encode_input(request->view, request->traits));
+    json_set(body, "input", messages_take);
     return body;
 }
 
@@ -155,6 +155,7 @@ const struct wire wire_responses = {
     .name = "responses",
     .path = "/responses",
     .traits = TRAIT_TAKES_REASONING | TRAIT_THINKS | TRAIT_STRICT | TRAIT_CACHE_KEY,
+    .encode_messages = encode_messages,
     .encode = encode,
     .decode = decode,
 };

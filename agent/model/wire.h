@@ -37,8 +37,11 @@ struct wire {
     const char *path; /* after the base URL */
     enum trait traits;
 
-    /* The body may refer to the view's strings, so print it while the view lives. */
-    cJSON *(*encode)(const struct request *request);
+    /* The view's messages from `from` up to `to`, as a list. Each is 0, the end, or the place of
+     * one of the model's messages. Only a list that runs to the end has marks for the cache on its
+     * messages. Both results may refer to the view's strings. */
+    cJSON *(*encode_messages)(const struct request *request, size_t from, size_t to);
+    cJSON *(*encode)(const struct request *request, cJSON *messages_take);
 
     /* Gets each event that is not an error. */
     void (*decode)(struct draft *draft, const cJSON *event);

@@ -111,6 +111,20 @@ static void assert_legal(const struct view *view)
     assert_true(before && before->role != ROLE_ASSISTANT && !owed);
 }
 
+static void assert_same_as_if_made_afresh(struct history *history)
+{
+    const struct view *grown = history_view(history);
+    g_autoptr(view) fresh =
+        view_new(history_setup(history), history_compaction(history), history_events(history));
+    assert_int_equal(grown->bytes, fresh->bytes);
+    assert_int_equal(grown->messages->len, fresh->messages->len);
+    for (size_t i = 0; view_at(fresh, i); i++) {
+        const struct message *left = view_at(grown, i), *right = view_at(fresh, i);
+        assert_string_equal(left->text, right->text);
+        assert_true(!right->call_count || left->calls->ordinal == right->calls->ordinal);
+    }
+}
+
 static size_t assert_holds(const struct view *view, const GPtrArray *texts)
 {
     size_t bytes = 0;
@@ -126,7 +140,7 @@ static size_t assert_holds(const struct view *view, const GPtrArray *texts)
 
 static gint64 measure(struct history *history)
 {
-    g_autoptr(view) view = view_of_history(history);
+    const struct view *view = history_view(history);
     return budget_measure(history, view);
 }
 
@@ -146,8 +160,9 @@ static bool check_request(struct trial *self)
         self->refusals++;
         return false;
     }
-    g_autoptr(view) view = view_of_history(compaction->history);
+    const struct view *view = history_view(compaction->history);
     assert_legal(view);
+    assert_same_as_if_made_afresh(compaction->history);
     assert_true(measure(compaction->history) <= compaction->limit);
     assert_non_null(strstr(view->system, INSTRUCTIONS));
     assert_holds(view, self->request);
