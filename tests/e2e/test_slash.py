@@ -163,6 +163,12 @@ def test_slips_are_named_and_paths_go_to_the_model(world):
     assert "stamina rollback" in world.stamina("rollbak", status=2).err
 
 
+def test_a_script_saved_on_windows_reads_the_same(world):
+    world.serve(["Seen."])
+    assert chat(world, "\ufeff/JOBS\r", "\r", "Hello\r", "").out == "No job is running.\nSeen.\n"
+    assert [event["text"] for event in world.events("user")] == ["Hello"]
+
+
 def test_what_is_piped_beside_a_prompt_is_part_of_it(world):
     world.serve([{"expect": ["Review.\n\n!touch a\n/exit"], "text": "Fine."}])
     result = chat(world, "!touch a", "/exit", flags=["--json", "Review."])

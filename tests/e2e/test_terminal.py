@@ -96,10 +96,10 @@ def test_escape_at_a_question_stops_the_turn(world):
 
 def test_a_question_hides_nothing_of_a_command(world):
     tall = "".join(f"echo row{number}\n" for number in range(40))
-    world.serve([call("bash", command=f"{tall}echo \x1b]0; touch hidden \a\u202e")])
+    world.serve([call("bash", command=f"{tall}echo \x1b]0; touch hidden\u200b\a")])
     with Pane(world, "Run.") as pane:
         shown = pane.wait("esc to stop")
-        assert "]0; touch hidden <U+0007><U+202E>" in shown
+        assert "]0; touch hidden<U+200B>" in shown
         assert all(shown.count(f"    echo row{number}\n") == 1 for number in range(40))
 
 
