@@ -1,4 +1,4 @@
-# The benchmark: its built-in agents, the demo, and the studies behind docs/results.md.
+# The benchmark: its built-in agents, the demo, the peers, and the chart.
 
 PACKAGES += procps=pgrep
 BENCH_MODULES += libgit2
@@ -12,13 +12,16 @@ $(GENERATED)/bench/agents/all.inc: FORCE
 	done >$@.new
 	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
-.PHONY: demo peers try-slurm
+.PHONY: demo peers try-slurm chart
 demo: all ## a short scenario on the simulated model, shown as it goes
 	@$(BUILD)/stamina-bench demo
 
 peers: ## install OpenCode, mini-swe-agent, pi and Qwen Code for the benchmark
 	@scripts/install-packages npm=npm python3-venv=@ensurepip
 	scripts/install-peers
+
+chart: ## draw docs/comparison.svg from the tables in docs/comparison.md
+	scripts/draw-comparison <docs/comparison.md >docs/comparison.svg
 
 try-slurm: all ## run a small study through a real one-node Slurm (as root)
 	@scripts/install-packages slurm-wlm=sbatch iproute2=ip
