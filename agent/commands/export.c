@@ -4,7 +4,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "context/sessions.h"
 #include "feedback/hook.h"
 
 #include <fcntl.h>
@@ -43,9 +42,7 @@ static int run(const struct command *self, int argc, char **argv)
         return cli_fail(OUTCOME_USAGE, "there is no format \"%s\"; use markdown or html", name);
 
     g_autoptr(GError) error = NULL;
-    g_autofree char *path =
-        sessions_find(options->directory, argc > 1 ? argv[1] : options->resume, &error);
-    g_autoptr(history) history = path ? history_open(path, false, &error) : NULL;
+    g_autoptr(history) history = options_read_history(options, argv[1], &error);
     if (!history)
         return cli_fail(OUTCOME_USAGE, "%s", error->message);
     g_autoptr(GString) document = export_session(history, format ? format : &export_markdown);

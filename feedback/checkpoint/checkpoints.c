@@ -186,12 +186,14 @@ static bool fork_child(struct checkpoints *self, GError **error)
 void checkpoints_begin(struct checkpoints *self, enum checkpoint_kind kind, const char *label)
 {
     checkpoints_wait(self);
-    if (kind == CHECKPOINT_STEP && !self->in_turn)
+    /* A turn may end that never began: a hook refused it, or an interrupt came during that wait. */
+    if (kind != CHECKPOINT_BEFORE && !self->in_turn)
         kind = CHECKPOINT_BETWEEN;
-    self->in_turn = kind == CHECKPOINT_BEFORE || kind == CHECKPOINT_STEP;
+    self->in_turn = (kind == CHECKPOINT_BEFORE && !self->child) || kind == CHECKPOINT_STEP;
     if (self->off || self->child)
         return;
-    self->last = *self->files_id = 0;
+    self->last = 0;
+    *self->files_id = '\0';
     cJSON_Delete(self->draft);
     self->draft = journal_draft(self->history, kind, label);
     g_autoptr(GError) error = NULL;

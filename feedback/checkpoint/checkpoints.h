@@ -30,7 +30,7 @@ enum checkpoint_kind {
     CHECKPOINT_BEFORE, /* a turn; `label` is its prompt */
     CHECKPOINT_STEP,   /* within a turn; not listed again if nothing changed */
     CHECKPOINT_AFTER,
-    CHECKPOINT_BETWEEN, /* what a step becomes outside a turn */
+    CHECKPOINT_BETWEEN, /* what either becomes outside a turn */
     CHECKPOINT_SAFETY,  /* before a restore */
     CHECKPOINT_RESTORED,
 };

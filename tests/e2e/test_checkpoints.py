@@ -114,6 +114,15 @@ def test_the_log_names_the_files_that_a_turn_wrote(world):
     assert first == [str(world.path("edited")), str(world.path("new"))] and len(second) == 50
 
 
+def test_a_subfolder_of_a_home_that_is_a_repository_is_covered(world):
+    world.sh("git init -q ~")
+    world.project = world.home / "code"
+    world.write({"a": "1"})
+    turn(world, "rm a")
+    world.stamina("undo")
+    assert world.read("a") == "1"
+
+
 def test_mistakes_are_named(world):
     assert "no session" in world.stamina("undo", status=2).err
     turn(world, "touch a")
@@ -161,7 +170,9 @@ def test_in_the_home_folder_only_edited_files_are_saved(world):
     world.write({"private/diary": "dear diary", "notes/todo": "old"})
     edit = call("edit", file_path="notes/todo", old_string="old", new_string="new")
     turn(world, call("read", file_path="notes/todo"), edit)
-    saved = world.sh(f"git --git-dir={store(world)} cat-file --batch-all-objects --batch | tr -cd a-z")
+    saved = world.sh(
+        f"git --git-dir={store(world)} cat-file --batch-all-objects --batch | tr -cd a-z"
+    )
     assert "old" in saved and "diary" not in saved and "journal" not in saved
     assert "not covered" in world.stamina("undo").out
     assert (world.read("notes/todo"), world.read("private/diary")) == ("old", "dear diary")
@@ -231,7 +242,9 @@ def test_a_file_that_changed_while_ignored_needs_force(world):
 
 
 def test_ignored_files_are_covered_if_tracked_or_edited(world):
-    world.write({".gitignore": "*.log\nout/\n", "tracked.log": "1", "out/edited": "1", "x.log": "1"})
+    world.write(
+        {".gitignore": "*.log\nout/\n", "tracked.log": "1", "out/edited": "1", "x.log": "1"}
+    )
     world.sh(f"{COMMIT} && git add -f tracked.log")
     edit = call("edit", file_path="out/edited", old_string="1", new_string="2")
     new = call("write", file_path="out/new", content="2")
@@ -264,6 +277,16 @@ def test_the_users_other_changes_survive_undo_and_redo(world):
     world.write({"b/y": "mine again"})
     assert "kept the user's change to b/y" in world.stamina("rollback", safety).out
     assert [world.read(name) for name in ("a/x", "b/y")] == ["agent\n", "mine again"]
+
+
+def test_a_refused_prompt_does_not_make_the_users_changes_the_agents(world):
+    turn(world, "touch a")
+    world.write({"mine": "1"})
+    refuse = {"hooks": [{"type": "command", "command": "exit 2"}]}
+    world.write({"~/.config/stamina/config.json": {"hooks": {"UserPromptSubmit": [refuse]}}})
+    world.run("--yes", "--continue", "Go.", status=1)
+    world.stamina("rollback", "start")
+    assert (world.read("a"), world.read("mine")) == (None, "1")
 
 
 def test_a_file_that_both_changed_needs_force(world):

@@ -63,7 +63,23 @@ def test_text_stays_text(world, form):
 
 @each(["markdown", "html"])
 def test_random_markdown_never_becomes_markup(world, form):
-    pieces = ["`", "``", "```", "~~~", "\n", "\n", "\n\n", "  ", "\t", "> ", "- ", "\\", "!", "[a]", "'"]
+    pieces = [
+        "`",
+        "``",
+        "```",
+        "~~~",
+        "\n",
+        "\n",
+        "\n\n",
+        "  ",
+        "\t",
+        "> ",
+        "- ",
+        "\\",
+        "!",
+        "[a]",
+        "'",
+    ]
     pieces += ["(", ")", "(https://a.example ", "(javascript:x)", ": javascript:x", "<", "<script>"]
     rng = random.Random(1)
     texts = ["".join(rng.choices(pieces, k=14)) for _ in range(3000)]

@@ -98,7 +98,10 @@ def test_tables_lists_and_code_are_no_chant(world):
     answers = ["|" + "-----|" * 600, "- Checked, and it passes\n" * 30, f"```\n{CHANT}\n```"]
     world.serve(answers)
     for answer in answers:
-        assert world.run("--yes", *["--continue"] * bool(world.logs()), "Go.").out.split() == answer.split()
+        assert (
+            world.run("--yes", *["--continue"] * bool(world.logs()), "Go.").out.split()
+            == answer.split()
+        )
 
 
 @each(["text", "reasoning"])

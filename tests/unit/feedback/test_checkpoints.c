@@ -132,7 +132,7 @@ static void roll_back(int id, enum restore_flags flags, const char *expected)
 {
     g_autofree char *name = g_strdup_printf("%d", id);
     g_autoptr(GError) error = NULL;
-    g_autofree char *report = checkpoints_rollback(subject, name, RESTORE_FILES | flags, &error);
+    g_free(checkpoints_rollback(subject, name, RESTORE_FILES | flags, &error));
     assert_string_equal(error ? error->message : "", "");
     g_autofree char *found = picture();
     assert_string_equal(found, expected);
@@ -163,7 +163,7 @@ static void random_trees_restore_exactly(G_GNUC_UNUSED void **state)
             g_ptr_array_add(pictures, picture());
         }
         for (int turn = TURNS; turn > 0; turn--) {
-            g_autofree char *report = checkpoints_undo(subject, RESTORE_FILES, NULL);
+            g_free(checkpoints_undo(subject, RESTORE_FILES, NULL));
             g_autofree char *found = picture();
             assert_string_equal(found, pictures->pdata[turn - 1]);
         }
