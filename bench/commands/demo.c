@@ -3,16 +3,24 @@
 #include "bench/report/report.h"
 #include "bench/runner/run.h"
 
+enum { TABLES_SHOWN = 3 }; /* survival, tokens and compaction */
+
 /* The slips give the tests something to catch, and the window is small enough to be compacted. */
 static const char preset[] =
-    "--model=sim --turns=8 --context-window=24000 --sim=slip_rate=0.06 --watch";
+    "--model=sim --turns=6 --context-window=16000 --sim=slip_rate=0.1 --watch";
 
 static void print_scores(char *folder)
 {
     g_autoptr(cJSON) report = report_new((char *[]){folder, NULL}, &default_prices, NULL, NULL);
-    g_autofree char *text = report ? report_text(report) : NULL;
-    if (text)
+    if (!report)
+        return;
+    g_autoptr(cJSON) tables = report_tables(report);
+    printf("\n%s\n", json_get_text(report, "notes.0"));
+    const cJSON *table = json_first(tables);
+    for (int i = 0; table && i < TABLES_SHOWN; i++, table = table->next) {
+        g_autofree char *text = table_text(json_get(table, "rows"));
         printf("\n%s", text);
+    }
 }
 
 static int run(const struct command *self, int argc, char **argv)

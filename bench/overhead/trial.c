@@ -66,8 +66,7 @@ static gint64 resident_pages(const char *pid, int skipped, GHashTable *seen)
     return pages;
 }
 
-/* Waits for the agent to end, and returns its peak in KiB. Two of the processes are bubblewrap's.
- */
+/* Waits for the agent to end, and returns its peak in KiB, less bubblewrap's two processes. */
 static gint64 watch_memory(const struct child *child, gint64 deadline)
 {
     g_autofree char *pid = g_strdup_printf("%d", child->pid);

@@ -5,9 +5,8 @@
 
 enum figure {
     FIGURE_START,      /* milliseconds to the first request */
-    FIGURE_STEP_EARLY, /* median milliseconds from a reply to the next request, in the first tenth
-                        */
-    FIGURE_STEP_LATE,  /* and in the last */
+    FIGURE_STEP_EARLY, /* from a reply to the next request: the median of the first tenth */
+    FIGURE_STEP_LATE,  /* and of the last */
     FIGURE_CPU,        /* seconds */
     FIGURE_MEMORY,     /* MiB: the peak of the resident sets of all its processes, added up */
     FIGURE_PROMPT,     /* KB of tools and messages in the first request */

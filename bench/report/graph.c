@@ -1,5 +1,4 @@
-/* The scores of a dependency task: units passed and lost, and the agent's plan against the graph.
- */
+/* The scores of a dependency task: units passed and lost, and the plan against the graph. */
 #include "bench/report/score.h"
 #include "bench/report/statistics.h"
 

@@ -17,8 +17,7 @@ static void append_value(GString *out, const cJSON *value)
         append_value(out, item);
 }
 
-/* The settings below `parent` that all arms share, or else the rest. Those that are off go unsaid.
- */
+/* The settings below `parent` that all arms share, or else the rest. Those off go unsaid. */
 static void list_settings(GString *list, const cJSON *arms, const cJSON *arm, const char *parent,
                           bool shared)
 {

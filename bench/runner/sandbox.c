@@ -26,14 +26,20 @@ static const char without_namespaces[] =
 static bool write_setting(const char *path, const char *text)
 {
     int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return fd >= 0 && (file_write_fd(fd, text, strlen(text)) & (close(fd) == 0));
+    if (fd < 0)
+        return false;
+    bool written = file_write_fd(fd, text, strlen(text));
+    return close(fd) == 0 && written;
 }
 
 static bool raise_loopback(void)
 {
     struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING};
     int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    return fd >= 0 && ((ioctl(fd, SIOCSIFFLAGS, &loopback) == 0) & (close(fd) == 0));
+    if (fd < 0)
+        return false;
+    bool raised = ioctl(fd, SIOCSIFFLAGS, &loopback) == 0;
+    return close(fd) == 0 && raised;
 }
 
 static bool leave_network(GError **error)

@@ -111,7 +111,8 @@ def test_the_relay_meters_each_api(world, api):
     flags = ["--model", "scripted", "--base-url", model.url, "--api", api]
     bench(world, "run", *flags, "--turns", "0", "--retries", "0", "--out", "out")
     traffic = record(world, arm="stamina")[0]["traffic"]
-    assert traffic["step_tokens"] == {"uncached": 800, "cached": 1200, "cache_write": 0, "output": 14}
+    tokens = {"uncached": 800, "cached": 1200, "cache_write": 0, "output": 14}
+    assert traffic["step_tokens"] == tokens
     assert (traffic["ending"], world.read("out/stamina/seed-1/workspace/a")) == ("answer", "")
 
 
