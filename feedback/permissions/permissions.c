@@ -190,15 +190,17 @@ static void hear_matches(struct hearing *hearing, const char *path)
 }
 
 /* Any word may name files. This catches `cat .env` and `cat .e*`, and no more than the obvious. */
-static void hear_arguments(struct hearing *hearing, const struct part *part)
+static void hear_arguments(struct hearing *hearing, const struct part *part, bool moved)
 {
     if (part_runs(part, "echo printf ls test ["))
         return;
     for (guint i = 1; i < part->count; i++) {
         const struct word *word = &part->words[i];
         g_autofree char *path = workspace_resolve(hearing->permissions->workspace, word->text);
-        bool dotted = *word->text == '.' || strstr(word->text, "/.");
-        if ((dotted && !strpbrk(word->text, " \n")) || g_file_test(path, G_FILE_TEST_EXISTS))
+        /* After a cd we cannot tell what exists, and go by the look of the name. */
+        bool dotted =
+            (*word->text == '.' || strstr(word->text, "/.")) && !strpbrk(word->text, " \n");
+        if ((moved && dotted) || g_file_test(path, G_FILE_TEST_EXISTS))
             hear_if_hidden(hearing, path);
         if (!word->literal)
             hear_matches(hearing, path);
@@ -228,7 +230,7 @@ static void hear_command(struct hearing *hearing, const char *command)
         if (part->kind == PART_READ || part->kind == PART_WRITE) {
             hear_redirection(hearing, part, moved);
         } else if (part->kind != PART_TEXT) {
-            hear_arguments(hearing, part);
+            hear_arguments(hearing, part, moved);
             hear_simple_command(hearing, part);
             uncertain |= !part->words[0].literal;
         }
