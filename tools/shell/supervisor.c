@@ -93,32 +93,51 @@ static bool take_order(void)
     return true;
 }
 
-/* Says whether any child is left. */
-static bool reap(void)
+/* Says whether `pid` was a command's shell. */
+static bool note_exit(GPid pid, int status)
+{
+    for (guint i = 0; i < trees->len; i++) {
+        struct tree *tree = trees->pdata[i];
+        if (!tree->exited && tree->lineage.leader == pid) {
+            tree->exited = true;
+            report(REPORT_EXITED, tree, process_status(status));
+            return true;
+        }
+    }
+    return false;
+}
+
+struct harvest {
+    bool children_left, orphan_ended;
+};
+
+static struct harvest reap(void)
 {
     for (char bytes[64]; read(child_pipe[0], bytes, sizeof bytes) > 0;)
         continue;
+    bool orphan_ended = false;
     GPid pid;
-    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        for (guint i = 0; i < trees->len; i++) {
-            struct tree *tree = trees->pdata[i];
-            if (!tree->exited && tree->lineage.leader == pid) {
-                tree->exited = true;
-                report(REPORT_EXITED, tree, process_status(status));
-            }
-        }
-    }
-    return pid == 0;
+    for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+        orphan_ended |= !note_exit(pid, status);
+    return (struct harvest){pid == 0, orphan_ended};
+}
+
+/* The last process of a tree is always our child, which spares most reviews a search. */
+static bool is_gone(const struct tree *tree, struct harvest harvest)
+{
+    if (!tree->exited || (LINEAGE_ADOPTS && tree->lingers && !harvest.orphan_ended))
+        return false;
+    return (LINEAGE_ADOPTS && !harvest.children_left) || !lineage_lives(&tree->lineage, getpid());
 }
 
 /* Reports what has ended and kills what is overdue. Returns when to look again. */
 static gint64 review(void)
 {
-    bool may_linger = reap() || !LINEAGE_ADOPTS; /* spares most commands a search */
+    struct harvest harvest = reap();
     gint64 next = WAIT_FOREVER;
     for (guint i = trees->len; i-- > 0;) {
         struct tree *tree = trees->pdata[i];
-        if (tree->exited && !(may_linger && lineage_lives(&tree->lineage, getpid()))) {
+        if (is_gone(tree, harvest)) {
             report(REPORT_GONE, tree, 0);
             g_ptr_array_remove_index(trees, i);
             continue;
