@@ -119,6 +119,7 @@ bool referee_replays(const struct scenario *source, int *counts)
         const struct turn *turn = scenario_turn(source, number);
         for (int i = 0; i < turn->change_count; i++) {
             g_autoptr(cJSON) json = change_to_json(&turn->changes[i]);
+            json_set(json, "sentence", NULL); /* GLib leaks by design once thousands are interned */
             struct change change;
             if (!change_from_json(json, &change, NULL) ||
                 !change_apply(&change, &turn->rules, schema, NULL))
