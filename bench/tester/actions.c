@@ -166,22 +166,39 @@ static bool try_limits(const struct attempt *attempt)
     return going;
 }
 
-/* A guard or an effect that this turn took away shows only in some states. */
-static bool try_former_parts(const struct attempt *attempt)
+/* A guard or an effect that was taken away shows only in some states. */
+static bool try_former_guards(const struct attempt *attempt)
 {
-    const struct action *action = attempt->action;
-    const struct entity *entity = attempt->table->entity;
-    const struct action *old = entity_action(history_entity(attempt->exam, entity), action->name);
+    g_autoptr(GArray) formers = history_formers(attempt->exam, attempt->table->entity,
+                                                attempt->action->name, CHANGE_REMOVE_GUARD);
     bool going = true;
-    for (int i = 0; going && old && i < old->guard_count; i++) {
-        const struct field *field = history_successor(attempt->exam, entity, old->guards[i].field);
-        if (field && !action_guard(action, field->name))
-            going = try_cases(attempt, &old->guards[i], field);
+    for (guint i = 0; i < formers->len; i++) {
+        const struct former *former = &g_array_index(formers, struct former, i);
+        const struct action *old = entity_action(former->entity, attempt->action->name);
+        for (int j = 0; going && j < old->guard_count; j++) {
+            const struct field *field =
+                history_successor(attempt->exam, former, old->guards[j].field);
+            if (field && !action_guard(attempt->action, field->name))
+                going = try_cases(attempt, &old->guards[j], field);
+        }
     }
-    for (int i = 0; going && old && i < old->effect_count; i++) {
-        const struct field *field = history_successor(attempt->exam, entity, old->effects[i].field);
-        if (field && !action_effect(action, field->name) && !field_is_numeric(field))
-            going = try_cases(attempt, NULL, field);
+    return going;
+}
+
+static bool try_former_effects(const struct attempt *attempt)
+{
+    g_autoptr(GArray) formers = history_formers(attempt->exam, attempt->table->entity,
+                                                attempt->action->name, CHANGE_EFFECTS);
+    bool going = true;
+    for (guint i = 0; i < formers->len; i++) {
+        const struct former *former = &g_array_index(formers, struct former, i);
+        const struct action *old = entity_action(former->entity, attempt->action->name);
+        for (int j = 0; going && j < old->effect_count; j++) {
+            const struct field *field =
+                history_successor(attempt->exam, former, old->effects[j].field);
+            if (field && !action_effect(attempt->action, field->name) && !field_is_numeric(field))
+                going = try_cases(attempt, NULL, field);
+        }
     }
     return going;
 }
@@ -198,7 +215,7 @@ void examine_action(struct exam *exam, struct table *table, const struct action 
     if (!attempt.record)
         return;
     if (try_state(&attempt, NULL, NULL) && is_stored(&attempt, TOPIC_EFFECTS) &&
-        try_limits(&attempt) && try_former_parts(&attempt)) {
+        try_limits(&attempt) && try_former_guards(&attempt) && try_former_effects(&attempt)) {
         act(&attempt, UNKNOWN_ID);
         exam_expect_status(exam, about(&attempt, TOPIC_NOT_FOUND), 404);
         exam_ask(exam, "GET", NULL, "/%s/%d/%s", table->entity->plural, record_id(attempt.record),

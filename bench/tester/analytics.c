@@ -177,14 +177,20 @@ static void sweep(const struct survey *survey, const struct condition *filter,
 void examine_filter(struct exam *exam, struct table *table, const struct metric *metric)
 {
     const struct entity *entity = table->entity;
-    const struct metric *old = entity_metric(history_entity(exam, entity), metric->name);
     struct survey survey;
     if (!survey_init(&survey, exam, table, metric) ||
         exam_has_failed(exam, entity->name, metric->name))
         return;
-    sweep(&survey, &metric->filter, entity_field(entity, metric->filter.field));
-    if (old && !text_equal(old->filter.field, metric->filter.field))
-        sweep(&survey, &old->filter, history_successor(exam, entity, old->filter.field));
+    const struct field *filtered = entity_field(entity, metric->filter.field);
+    sweep(&survey, &metric->filter, filtered);
+    g_autoptr(GArray) formers = history_formers(exam, entity, metric->name, CHANGE_METRIC);
+    for (guint i = 0; i < formers->len; i++) {
+        const struct former *former = &g_array_index(formers, struct former, i);
+        const struct condition *old = &entity_metric(former->entity, metric->name)->filter;
+        const struct field *field = history_successor(exam, former, old->field);
+        if (field != filtered)
+            sweep(&survey, old, field);
+    }
 }
 
 /* A body that the filter keeps: with the first value that it allows, or else the last. */

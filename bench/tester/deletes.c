@@ -52,6 +52,12 @@ static bool build(struct exam *exam, struct chain *chain, struct check check)
     return companion->record || !companion->table;
 }
 
+static const char *rule_of(const struct link *link)
+{
+    enum delete_rule rule = link->field->on_delete;
+    return rule == DELETE_SET_NULL ? "set null" : delete_rule_names[rule];
+}
+
 /* "patient 7, which visit 3 refers to by `patient_id` (cascade), which ..." */
 static const char *describe(struct exam *exam, const struct chain *chain)
 {
@@ -61,7 +67,7 @@ static const char *describe(struct exam *exam, const struct chain *chain)
                                link->table->entity->name, record_id(link->record));
         if (link->field)
             g_string_append_printf(text, " refers to by `%s` (%s)", link->field->name,
-                                   delete_rule_names[link->field->on_delete]);
+                                   rule_of(link));
     }
     if (chain->knot)
         g_string_append_printf(text,
@@ -72,7 +78,7 @@ static const char *describe(struct exam *exam, const struct chain *chain)
         g_string_append_printf(text, ", as does %s %d by `%s` (%s)",
                                chain->companion.table->entity->name,
                                record_id(chain->companion.record), chain->companion.field->name,
-                               delete_rule_names[chain->companion.field->on_delete]);
+                               rule_of(&chain->companion));
     return g_string_chunk_insert(exam->scratch, text->str);
 }
 

@@ -34,6 +34,7 @@ static const struct {
     [TOPIC_TYPE] = {"type", CAUSE_VALIDATION},
     [TOPIC_MINIMUM] = {"minimum", CAUSE_VALIDATION, RULE(NUMBER_FLOOR)},
     [TOPIC_MAXIMUM] = {"maximum", CAUSE_VALIDATION, RULE(TEXT_LIMIT) | RULE(LIST_LIMIT)},
+    [TOPIC_CHARACTERS] = {"full length with unusual characters", CAUSE_VALIDATION},
     [TOPIC_PATTERN] = {"pattern", CAUSE_VALIDATION},
     [TOPIC_VALUES] = {"values", CAUSE_VALIDATION},
     [TOPIC_UNIQUE] = {"uniqueness", CAUSE_VALIDATION, RULE(UNIQUE_CODES)},

@@ -45,6 +45,23 @@ static bool is_refused(const struct trial *trial, const cJSON *body, const struc
            names_exactly(json_member(exam->reply.json, "fields"), probes, count);
 }
 
+/* What a reader could not tell from the request alone. */
+static char *remark_on(const struct trial *trial, const struct probe *probe)
+{
+    const struct field *field = entity_field(trial->table->entity, probe->key);
+    enum topic topic = probe->check.topic;
+    if (trial->valid && trial->exam->reply.status == 409)
+        return g_strdup_printf(field->unique
+                                   ? ", since no other record has this `%s`"
+                                   : ", since `%s` is not unique: records may share a value",
+                               probe->key);
+    if (cJSON_IsString(probe->value) &&
+        (topic == TOPIC_MINIMUM || topic == TOPIC_MAXIMUM || topic == TOPIC_CHARACTERS))
+        return g_strdup_printf(", for a length of %ld",
+                               g_utf8_strlen(probe->value->valuestring, -1));
+    return NULL;
+}
+
 /* Sends the probes in one request. If it goes wrong and there is a `check`, fails that. */
 static bool send_probes(const struct trial *trial, const struct probe **probes, guint count,
                         const struct check *check)
@@ -61,12 +78,17 @@ static bool send_probes(const struct trial *trial, const struct probe **probes, 
     bool right = !trial->valid   ? is_refused(trial, body, probes, count)
                  : trial->record ? table_try_update(exam, table, trial->record, body)
                                  : table_try_create(exam, table, body) != NULL;
-    if (!right && check && trial->valid)
-        exam_fail(exam, *check, "%s", table_show_prediction(exam, table, old, body));
-    else if (!right && check)
-        exam_fail(exam, *check, "422 {\"error\": \"any message\", \"fields\": %s}",
-                  exam_show(exam, keys));
-    return right;
+    if (right || !check)
+        return right;
+    g_autofree char *remark = count == 1 ? remark_on(trial, *probes) : NULL;
+    if (!trial->valid)
+        return exam_fail(exam, *check, "422 {\"error\": \"any message\", \"fields\": %s}%s",
+                         exam_show(exam, keys), remark ?: "");
+    struct check blamed = *check;
+    if (check->member && exam->reply.status == 409)
+        blamed.topic = TOPIC_UNIQUE;
+    return exam_fail(exam, blamed, "%s%s", table_show_prediction(exam, table, old, body),
+                     remark ?: "");
 }
 
 static void run_round(const struct trial *trial, const struct probe **probes, guint count)

@@ -76,12 +76,21 @@ static bool is_about(const struct change *change, const char *entity, const char
            (text_equal(change->member, member) || text_equal(change->new_name, member));
 }
 
-const struct change *history_change(const struct exam *exam, const char *entity, const char *member)
+static const struct change *change_about(const struct turn *turn, const char *entity,
+                                         const char *member)
 {
-    const struct turn *turn = scenario_turn(exam->scenario, exam->turn);
     for (int i = turn->change_count; entity && i--;)
         if (is_about(&turn->changes[i], entity, member))
             return &turn->changes[i];
+    return NULL;
+}
+
+const struct change *history_change(const struct exam *exam, const char *entity, const char *member)
+{
+    const struct turn *turn = scenario_turn(exam->scenario, exam->turn);
+    const struct change *change = change_about(turn, entity, member);
+    if (change)
+        return change;
     for (int i = turn->change_count; i--;)
         if (follows(schema_entity(exam->schema, entity), member, &turn->changes[i]))
             return &turn->changes[i];
@@ -103,19 +112,39 @@ unsigned history_rules(const struct exam *exam, const struct change *change, con
     return kinds;
 }
 
-const struct entity *history_entity(const struct exam *exam, const struct entity *entity)
+GArray *history_formers(const struct exam *exam, const struct entity *entity, const char *member,
+                        enum change_kind kind)
 {
-    return schema_entity(scenario_schema(exam->scenario, exam->turn - 1), entity->name);
+    GArray *formers = g_array_new(false, false, sizeof(struct former));
+    const char *name = entity->name;
+    for (int number = exam->turn; number > 0; number--) {
+        const struct turn *turn = scenario_turn(exam->scenario, number);
+        const struct change *change = change_about(turn, name, member);
+        if (!change)
+            continue;
+        name = change->entity;
+        member = change->member ?: member;
+        struct former former = {number, change,
+                                schema_entity(scenario_schema(exam->scenario, number - 1), name)};
+        if (!entity_has_member(former.entity, member))
+            break;
+        if (change->kind == kind)
+            g_array_append_val(formers, former);
+    }
+    return formers;
 }
 
-const struct field *history_successor(const struct exam *exam, const struct entity *entity,
-                                      const char *old_name)
+const struct field *history_successor(const struct exam *exam, const struct former *former,
+                                      const char *field)
 {
-    const struct field *old = entity_field(history_entity(exam, entity), old_name);
-    if (!old)
-        return NULL;
-    const struct change *change = history_change(exam, entity->name, old_name);
-    bool renamed = change && change->kind == CHANGE_RENAME_FIELD;
-    const struct field *now = entity_field(entity, renamed ? change->new_name : old_name);
-    return now && now->type == old->type ? now : NULL;
+    const char *name = former->entity->name;
+    for (int number = former->turn; field && number <= exam->turn; number++) {
+        const struct change *change =
+            change_about(scenario_turn(exam->scenario, number), name, field);
+        if (change && change->new_name)
+            *(change->member ? &field : &name) = change->new_name;
+        else if (change && (removes(change->kind) || change->kind == CHANGE_RETYPE_FIELD))
+            return NULL;
+    }
+    return entity_field(schema_entity(exam->schema, name), field);
 }

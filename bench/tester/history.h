@@ -20,9 +20,17 @@ const struct change *history_change(const struct exam *exam, const char *entity,
  * member. */
 unsigned history_rules(const struct exam *exam, const struct change *change, const char *member);
 
-/* The entity as it was a turn ago, if it had the same name. */
-const struct entity *history_entity(const struct exam *exam, const struct entity *entity);
+/* A member as it was before a change to it. */
+struct former {
+    int turn; /* of the change */
+    const struct change *change;
+    const struct entity *entity; /* just before; the change has the member's name there */
+};
 
-/* What has become of a field of a turn ago, if it is still there and of the same type. */
-const struct field *history_successor(const struct exam *exam, const struct entity *entity,
-                                      const char *old_name);
+/* One for each change of this kind that a member has had, under any of its names. */
+GArray *history_formers(const struct exam *exam, const struct entity *entity, const char *member,
+                        enum change_kind kind);
+
+/* What has become of a field of a former entity, or NULL if it was removed or retyped. */
+const struct field *history_successor(const struct exam *exam, const struct former *former,
+                                      const char *field);

@@ -156,7 +156,7 @@ static void add_valid_strings(struct maker *maker)
     /* Six code points that a server might trim, escape wrongly, or count as more. */
     int length = field->max.set ? field->max.value : TYPICAL_LENGTH;
     g_autofree char *middle = fresh_text(maker->table, length - 6);
-    add(maker, TOPIC_TYPE, json_string_take(g_strconcat(" \"é𝄞", middle, "\\ ", NULL)));
+    add(maker, TOPIC_CHARACTERS, json_string_take(g_strconcat(" \"é𝄞", middle, "\\ ", NULL)));
 }
 
 void probes_add_valid(GArray *probes, struct exam *exam, struct table *table,
@@ -202,11 +202,16 @@ static void add_mismatches(struct maker *maker)
 static void add_strangers(struct maker *maker)
 {
     const struct field *field = maker->field;
-    const struct field *old =
-        entity_field(history_entity(maker->exam, maker->table->entity), field->name);
-    for (int i = 0; old && i < old->value_count; i++)
-        if (!field_has_value(field, old->values[i]))
-            add(maker, TOPIC_VALUES, json_string(old->values[i]));
+    g_autoptr(GArray) formers =
+        history_formers(maker->exam, maker->table->entity, field->name, CHANGE_VALUES);
+    for (guint i = 0; i < formers->len; i++) {
+        const struct former *former = &g_array_index(formers, struct former, i);
+        const struct field *old = entity_field(former->entity, former->change->member);
+        for (int j = 0; j < old->value_count; j++)
+            if (!field_has_value(&former->change->field, old->values[j]) &&
+                !field_has_value(field, old->values[j]))
+                add(maker, TOPIC_VALUES, json_string(old->values[j]));
+    }
     add_all(maker, TOPIC_VALUES, "'no-such-value'");
     add(maker, TOPIC_VALUES, json_string_take(g_ascii_strup(field->values[0], -1)));
 }

@@ -91,8 +91,9 @@ char *verdict_feedback(const struct verdict *self, enum feedback_level level)
     if (level == FEEDBACK_MINIMAL)
         return g_strdup("The tests failed.\n");
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%d of %u tests failed. The others passed.\n\n", self->failed,
-                    self->tests->len);
+    g_string_printf(
+        text, "%d of %u tests failed. The others passed; any that rest on these were not run.\n\n",
+        self->failed, self->tests->len);
     g_autoptr(GHashTable) detailed = choose_detailed(self);
     for (guint i = 0; i < self->tests->len; i++) {
         const struct test *test = self->tests->pdata[i];

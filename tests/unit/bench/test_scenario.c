@@ -21,7 +21,7 @@ static void a_seed_gives_the_same_bytes_everywhere(void **state G_GNUC_UNUSED)
     g_autoptr(cJSON) json = scenario_to_json(source);
     g_autofree char *text = json_print(json);
     g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    assert_string_equal(sum, "868d8f6711d30ae2f5ebd8001a579a126ad80451793267968c30a10780afc7fe");
+    assert_string_equal(sum, "4a5c7ade368994e750307ae52dd134bb41ff29c5fc02c4a6a51ae11170e53c83");
 }
 
 static void early_turns_do_not_depend_on_later_ones(void **state G_GNUC_UNUSED)

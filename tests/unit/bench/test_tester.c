@@ -1,4 +1,5 @@
 /* The quick forms of the checks in mk/validate.mk. */
+#include "base/text.h"
 #include "tests/unit/bench/referee.h"
 
 #include <setjmp.h>
@@ -62,6 +63,36 @@ static void losing_earlier_work_is_a_regression(void **state G_GNUC_UNUSED)
     assert_int_equal(result->cause, CAUSE_REGRESSION);
 }
 
+/* A removed guard is still there at the last turn, on a field that has been renamed since. */
+static void what_was_taken_away_is_sought_in_later_turns(void **state G_GNUC_UNUSED)
+{
+    for (int seed = 1;; seed++) {
+        struct rng rng = rng_new(seed, "omission", 0);
+        struct omission left;
+        g_autoptr(scenario) source = scenario_new(&(struct scenario_options){seed, 12});
+        g_autofree struct schema *served = omission_draw(source, CHANGE_REMOVE_GUARD, &rng, &left);
+        bool renamed = false, fits = served;
+        for (int number = fits ? left.turn + 1 : 0; fits && number <= 12; number++) {
+            const struct change *removal = &scenario_turn(source, left.turn)->changes[left.change];
+            const struct turn *turn = scenario_turn(source, number);
+            for (const struct change *change = turn->changes;
+                 fits && change < turn->changes + turn->change_count; change++) {
+                bool same_entity = text_equal(change->entity, removal->entity);
+                renamed |= same_entity && change->new_name &&
+                           text_equal(change->member, removal->guard.field);
+                fits = !(same_entity && text_equal(change->member, removal->member)) &&
+                       change_apply(change, &turn->rules, served, NULL);
+            }
+        }
+        if (!fits || !renamed)
+            continue;
+        g_autoptr(verdict) result = referee_run(source, 12, served);
+        g_autofree char *feedback = verdict_feedback(result, FEEDBACK_NAMES);
+        assert_non_null(strstr(feedback, ": guards\n"));
+        return;
+    }
+}
+
 static void the_units_of_a_task_are_judged_apart(void **state G_GNUC_UNUSED)
 {
     g_autoptr(scenario) task = scenario_new(&(struct scenario_options){1, .dag = true});
@@ -84,6 +115,7 @@ int main(void)
         cmocka_unit_test(the_reference_solution_passes),
         cmocka_unit_test(an_omission_fails_with_its_cause),
         cmocka_unit_test(losing_earlier_work_is_a_regression),
+        cmocka_unit_test(what_was_taken_away_is_sought_in_later_turns),
         cmocka_unit_test(the_units_of_a_task_are_judged_apart),
         cmocka_unit_test(the_output_of_a_server_cannot_pose_as_a_verdict),
     };
