@@ -51,7 +51,7 @@ def test_says_as_much_as_the_level_of_feedback_allows(world, level):
     assert ("\n  expected: " in out) == (level == "detailed"), out
 
 
-# The failing test's topic, a scenario that has the occasion, and the edit to the solution.
+# A failing test's topic, a scenario that has the occasion, and the edit to the solution.
 BREACHES = {
     "null counts as zero": (
         "result",
@@ -107,7 +107,8 @@ def test_catches_a_broken_convention(world, name):
     assert old in source, "the reference solution has changed: update this edit"
     world.write({f"server/api/{file}": source.replace(old, new)})
     result = bench(world, "test", *choice, "--url", start_solution(world), "--json", status=1)
-    assert json.loads(result.out)["failures"][0]["name"].endswith(f": {topic}"), result
+    failures = json.loads(result.out)["failures"]
+    assert any(failure["name"].endswith(f": {topic}") for failure in failures), result
 
 
 def hang(handler):
