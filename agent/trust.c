@@ -94,14 +94,24 @@ bool trust_store(const struct workspace *workspace, bool trusted, GError **error
     return store_digest(workspace, sum, error);
 }
 
+/* The start and end of a file, or the names in a folder. */
+static char *preview(const char *path)
+{
+    g_autofree char *text = file_read_text(path, FILE_LIMIT, NULL);
+    g_autoptr(GString) all = g_string_new(text);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && (name = g_dir_read_name(folder));)
+        g_string_append_printf(all, "%s\n", name);
+    return text_clip(g_strstrip(all->str), SHOWN_BYTES);
+}
+
 static int ask(struct session *session, const GPtrArray *files)
 {
     static const char *const choices[] = {"Yes, until they change", "Once", "No", NULL};
     g_autoptr(GString) body = g_string_new(NULL);
     for (guint i = 0; i < files->len; i++) {
         g_autofree char *path = g_build_filename(session->workspace->root, files->pdata[i], NULL);
-        g_autofree char *text = file_read_text(path, FILE_LIMIT, NULL);
-        g_autofree char *shown = text_clip(text ? g_strstrip(text) : "", SHOWN_BYTES);
+        g_autofree char *shown = preview(path);
         g_string_append_printf(body, "%s\n%s\n", (char *)files->pdata[i], shown);
     }
     return session_ask(session, &(struct question){"Trust this project's settings? They can run "

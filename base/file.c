@@ -78,10 +78,9 @@ bool file_write(const char *path, const char *data, gssize length, int mode, GEr
     g_autofree char *folder = g_path_get_dirname(path);
     if (g_mkdir_with_parents(folder, mode & 0077 ? 0777 : 0700) < 0)
         return error_set_errno(error, "cannot create %s", folder);
-    return g_file_set_contents_full(path, data, length,
-                                    G_FILE_SET_CONTENTS_CONSISTENT |
-                                        G_FILE_SET_CONTENTS_ONLY_EXISTING,
-                                    mode, error);
+    return g_file_set_contents_full(
+        path, data, length, G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+        mode, error);
 }
 
 bool file_write_fd(int fd, const void *data, size_t length)

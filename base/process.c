@@ -86,12 +86,10 @@ static void leave_terminal(G_GNUC_UNUSED void *data)
 static bool start(struct child *child, const struct process_request *request, GError **error)
 {
     struct pollfd *fds = child->fds;
-    if (!g_spawn_async_with_pipes(request->directory, (char **)request->argv,
-                                  (char **)request->environment,
-                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD |
-                                      G_SPAWN_CLOEXEC_PIPES,
-                                  leave_terminal, NULL, &child->pid, &fds[IN].fd, &fds[OUT].fd,
-                                  &fds[ERR].fd, error))
+    if (!g_spawn_async_with_pipes(
+            request->directory, (char **)request->argv, (char **)request->environment,
+            G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CLOEXEC_PIPES, leave_terminal,
+            NULL, &child->pid, &fds[IN].fd, &fds[OUT].fd, &fds[ERR].fd, error))
         return false;
     fds[EXITED].fd = process_open(child->pid);
     for (int i = 0; i < DESCRIPTORS; i++)

@@ -35,8 +35,8 @@ double budget_bytes_per_token(const struct history *history)
     const cJSON *reply = last_counted(history);
     if (!reply)
         return USUAL_BYTES_PER_TOKEN;
-    double ratio =
-        json_get_number(reply, "request_bytes", 0) / MAX(json_get_number(reply, "usage.input", 0), 1);
+    double ratio = json_get_number(reply, "request_bytes", 0) /
+                   MAX(json_get_number(reply, "usage.input", 0), 1);
     return CLAMP(ratio, FEWEST_BYTES_PER_TOKEN, MOST_BYTES_PER_TOKEN);
 }
 

@@ -13,7 +13,7 @@ struct history {
     cJSON *header; /* until it is recorded */
     GPtrArray *events;
     cJSON *compaction, *setup;
-    struct view *view; /* made on first use */
+    struct view *view;  /* made on first use */
     GHashTable *states; /* the "state" events read so far, by interned key */
     int turns;
     history_listener *listener;

@@ -18,7 +18,7 @@ struct log {
     char *path;
     GArray *entries; /* struct log_entry, in the order written */
     gint64 last;     /* the highest seq */
-    bool writer; /* if not, what is appended stays in memory */
+    bool writer;     /* if not, what is appended stays in memory */
     int damaged;     /* stretches found unreadable so far */
 
     /* Private. */

@@ -141,12 +141,11 @@ static cJSON *describe_end(struct history *history)
     struct losses losses = {view, json_get_int(last, "keep_from", 0),
                             json_get_int(last, "mask_before", 0), json_array(NULL)};
     history_scan(history, NULL, 0, count_loss, &losses);
-    return json_object("turns", json_number(history_turns(history)), "messages_dropped",
-                       losses.turns, "results", json_number(losses.results), "results_dropped",
-                       json_number(losses.results_dropped), "results_masked",
-                       json_number(losses.results_masked), "rules",
-                       json_copy(json_get(last, "rules")), "ledger",
-                       json_copy(json_get(last, "ledger")), NULL);
+    return json_object(
+        "turns", json_number(history_turns(history)), "messages_dropped", losses.turns, "results",
+        json_number(losses.results), "results_dropped", json_number(losses.results_dropped),
+        "results_masked", json_number(losses.results_masked), "rules",
+        json_copy(json_get(last, "rules")), "ledger", json_copy(json_get(last, "ledger")), NULL);
 }
 
 cJSON *replay_run(struct history *source, const struct compaction *trial, GError **error)

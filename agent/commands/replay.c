@@ -23,12 +23,12 @@ static void append_losses(GString *out, const cJSON *report)
 {
     const cJSON *end = json_get(report, "end"), *turns = json_get(end, "messages_dropped");
     if (json_get(report, "stopped"))
-        g_string_append_printf(out, "  stopped in turn %.0f: %s\n", json_get_number(end, "turns", 0),
-                               json_get_text(report, "stopped"));
-    g_string_append_printf(out, "  tool results at the end: %.0f dropped and %.0f masked, of %.0f\n",
-                           json_get_number(end, "results_dropped", 0),
-                           json_get_number(end, "results_masked", 0),
-                           json_get_number(end, "results", 0));
+        g_string_append_printf(out, "  stopped in turn %.0f: %s\n",
+                               json_get_number(end, "turns", 0), json_get_text(report, "stopped"));
+    g_string_append_printf(
+        out, "  tool results at the end: %.0f dropped and %.0f masked, of %.0f\n",
+        json_get_number(end, "results_dropped", 0), json_get_number(end, "results_masked", 0),
+        json_get_number(end, "results", 0));
     g_string_append_printf(out, "  your messages no longer whole: %s",
                            json_first(turns) ? "turn " : "none");
     append_turns(out, turns);
@@ -120,9 +120,10 @@ const struct command command_replay = {
     .name = "replay",
     .arguments = "[ID]",
     .summary = "Try compaction strategies on a past session, running no tools",
-    .details = "Only strategies that summarise need a model. By default it tries " ALL_WITHOUT_A_MODEL
-               ".\n\n"
-               "Example:\n"
-               "  stamina replay --compaction schema,summary,mask --context-window 32000",
+    .details =
+        "Only strategies that summarise need a model. By default it tries " ALL_WITHOUT_A_MODEL
+        ".\n\n"
+        "Example:\n"
+        "  stamina replay --compaction schema,summary,mask --context-window 32000",
     .run = run,
 };

@@ -5,7 +5,8 @@
 
 static char *describe(const cJSON *session, bool with_folder)
 {
-    g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(json_get_int(session, "updated", 0));
+    g_autoptr(GDateTime) time =
+        g_date_time_new_from_unix_local(json_get_int(session, "updated", 0));
     g_autofree char *when = time ? g_date_time_format(time, "%F %R") : g_strdup("");
     gint64 turns = json_get_int(session, "turns", 0);
     g_autofree char *line = g_strdup_printf(

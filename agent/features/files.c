@@ -1,5 +1,6 @@
 #include "tools/files/files.h"
 #include "agent/feature.h"
+#include "agent/model/model.h"
 #include "agent/session.h"
 
 enum { LEAST_OUTPUT = 4000 };
@@ -7,11 +8,9 @@ enum { LEAST_OUTPUT = 4000 };
 /* A token is about four bytes, so one result takes at most a quarter of the window. */
 static enum verdict fit_window(G_GNUC_UNUSED struct hook_event *event, void *data)
 {
-    struct file_tools *tools = session_part(data, "files");
-    g_autoptr(cJSON) status = session_status(data);
-    gint64 window = json_get_int(status, "window", 0);
-    tools->output_limit =
-        window ? CLAMP(window, LEAST_OUTPUT, FILES_OUTPUT_LIMIT) : FILES_OUTPUT_LIMIT;
+    const struct session *session = data;
+    struct file_tools *tools = session_part(session, "files");
+    tools->output_limit = CLAMP(session->model->window, LEAST_OUTPUT, FILES_OUTPUT_LIMIT);
     return VERDICT_PASS;
 }
 

@@ -89,10 +89,11 @@ static cJSON *encode_tools(const cJSON *tools, enum trait traits)
         bool strict = traits & TRAIT_STRICT && json_get_bool(tool, "strict") &&
                       ++strict_tools <= STRICT_TOOLS &&
                       (optional += count_optional(schema)) <= STRICT_OPTIONAL_PARAMETERS;
-        json_append(list, json_object("name", json_copy(json_get(tool, "name")), "description",
-                                      json_copy(json_get(tool, "description")), "input_schema",
-                                      strict ? wire_strict_schema(schema, false) : json_copy(schema),
-                                      "strict", strict ? json_bool(true) : NULL, NULL));
+        json_append(list,
+                    json_object("name", json_copy(json_get(tool, "name")), "description",
+                                json_copy(json_get(tool, "description")), "input_schema",
+                                strict ? wire_strict_schema(schema, false) : json_copy(schema),
+                                "strict", strict ? json_bool(true) : NULL, NULL));
     }
     return list;
 }

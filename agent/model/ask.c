@@ -65,7 +65,8 @@ static void on_event(const char *data, size_t length, void *context)
             show_growth(stream, "text", draft->text, &stream->text_shown);
     }
     /* Some servers ignore the cap on output, and a model that repeats itself never ends. */
-    if (draft->text->len + draft->reasoning->len > RUNAWAY_FACTOR * (size_t)stream->model->max_output) {
+    if (draft->text->len + draft->reasoning->len >
+        RUNAWAY_FACTOR * (size_t)stream->model->max_output) {
         draft->finish = "length";
         draft->closed = true;
     }
@@ -82,7 +83,8 @@ static bool on_bytes(struct http_response *response, const char *bytes, size_t l
     if (stream->draft->closed)
         response->deadline = MIN(response->deadline, wait_deadline(CLOSE_GRACE));
     else if (stream->progressed)
-        response->deadline = wait_deadline(stream->draft->finish ? USAGE_GRACE : stream->idle_timeout);
+        response->deadline =
+            wait_deadline(stream->draft->finish ? USAGE_GRACE : stream->idle_timeout);
     return !stream->error && !stream->fault;
 }
 
@@ -99,8 +101,10 @@ static void complete_usage(const struct model *model, const struct query *query,
     cJSON *usage = json_get(reply, "usage");
     if (!json_get(usage, "input")) {
         g_autofree char *output = json_print(reply);
-        json_set(usage, "input", json_number(budget_tokens(query->view->bytes, USUAL_BYTES_PER_TOKEN)));
-        json_set(usage, "output", json_number(budget_tokens(strlen(output), USUAL_BYTES_PER_TOKEN)));
+        json_set(usage, "input",
+                 json_number(budget_tokens(query->view->bytes, USUAL_BYTES_PER_TOKEN)));
+        json_set(usage, "output",
+                 json_number(budget_tokens(strlen(output), USUAL_BYTES_PER_TOKEN)));
         json_set(usage, "estimated", json_bool(true));
     }
     double cached = json_get_number(usage, "cached", 0);
@@ -208,12 +212,12 @@ static cJSON *attempt(struct model *model, const struct query *query, double str
     bool constrained = model->traits & TRAIT_SCHEMA_CALLS && query->view->tools;
     g_autoptr(draft) draft = draft_new();
     g_autoptr(GString) plain = g_string_new(NULL);
-    struct stream stream = {model, query, constrained ? &wire_constrained : model->wire, draft,
-                            .plain = plain, .idle_timeout = model->idle_timeout * stretch};
+    struct stream stream = {model, query,          constrained ? &wire_constrained : model->wire,
+                            draft, .plain = plain, .idle_timeout = model->idle_timeout * stretch};
     sse_init(&stream.sse, on_event, &stream);
-    history_announce(query->history, "activity",
-                     json_object("text", json_string(query->is_summary ? "Summarising" : "Thinking"),
-                                 NULL));
+    history_announce(
+        query->history, "activity",
+        json_object("text", json_string(query->is_summary ? "Summarising" : "Thinking"), NULL));
     cJSON *reply = exchange(&stream, model->first_token_timeout * stretch, failure);
     if (!reply && !query->is_summary && (stream.text_shown || stream.reasoning_shown))
         history_announce(query->history, "discard", NULL);
@@ -255,7 +259,8 @@ static bool back_off(struct model *model, const struct query *query, int number,
                     ceil(failure->retry_after / 60));
         return false;
     }
-    double delay = MIN(ldexp(FIRST_DELAY, number - 2), LONGEST_DELAY) * g_random_double_range(0.75, 1);
+    double delay =
+        MIN(ldexp(FIRST_DELAY, number - 2), LONGEST_DELAY) * g_random_double_range(0.75, 1);
     delay = MAX(MIN(delay, patience - waited), failure->retry_after);
     history_announce(query->history, "retry",
                      json_object("attempt", json_number(number), "seconds",
@@ -279,8 +284,8 @@ cJSON *model_ask(struct model *self, const struct query *query, struct failure *
             return reply;
         if (adapt(self, query, failure))
             continue;
-        bool may_pass = failure->kind == FAILURE_PASSING ||
-                        (failure->kind == FAILURE_CROWDED && !was_crowded);
+        bool may_pass =
+            failure->kind == FAILURE_PASSING || (failure->kind == FAILURE_CROWDED && !was_crowded);
         was_crowded |= failure->kind == FAILURE_CROWDED;
         outage = outage ? outage : g_timer_new();
         if (!may_pass || !back_off(self, query, ++number, g_timer_elapsed(outage, NULL), failure))

@@ -35,7 +35,8 @@ static cJSON *encode_assistant(const struct message *message, enum trait traits)
         json_set(json, "reasoning_details", json_copy(json_get(message->native, "details")));
     }
     if (traits & TRAIT_NEEDS_REASONING && !json_member(json, "reasoning_content"))
-        json_set(json, "reasoning_content", wire_text(message->reasoning ? message->reasoning : ""));
+        json_set(json, "reasoning_content",
+                 wire_text(message->reasoning ? message->reasoning : ""));
     cJSON *calls = message->call_count ? json_set(json, "tool_calls", json_array(NULL)) : NULL;
     for (size_t i = 0; i < message->call_count; i++)
         json_append(calls, encode_call(message, i, traits));
@@ -90,7 +91,8 @@ static cJSON *encode_messages(const struct request *request, size_t from, size_t
 static cJSON *encode(const struct request *request, cJSON *messages_take)
 {
     enum trait traits = request->traits;
-    cJSON *body = json_object("model", json_string(request->model), "stream", json_bool(true), NULL);
+    cJSON *body =
+        json_object("model", json_string(request->model), "stream", json_bool(true), NULL);
     json_set(body, traits & TRAIT_COMPLETION_TOKENS ? "max_completion_tokens" : "max_tokens",
              json_number(request->max_output));
     if (traits & TRAIT_STREAM_USAGE)
@@ -179,7 +181,8 @@ static void decode_detail(struct draft *draft, const cJSON *piece)
 
 static void decode_delta(struct draft *draft, const cJSON *delta)
 {
-    const char *field = *json_get_text(delta, "reasoning_content") ? "reasoning_content" : "reasoning";
+    const char *field =
+        *json_get_text(delta, "reasoning_content") ? "reasoning_content" : "reasoning";
     if (*json_get_text(delta, field)) {
         g_string_append(draft->reasoning, json_get_text(delta, field));
         json_set(draft->native, "field", json_string(field));

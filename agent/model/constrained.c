@@ -28,8 +28,8 @@ static cJSON *reply_format(const struct request *request)
         json_append(calls,
                     closed_object_take(json_object("name", name, "arguments", arguments, NULL)));
     }
-    cJSON *list = json_object("type", json_string("array"), "items",
-                              json_object("anyOf", calls, NULL), NULL);
+    cJSON *list =
+        json_object("type", json_string("array"), "items", json_object("anyOf", calls, NULL), NULL);
     cJSON *schema = closed_object_take(
         json_object("text", json_object("type", json_string("string"), NULL), "calls", list, NULL));
     cJSON *named = json_object("name", json_string("reply"), "schema", schema, "strict",

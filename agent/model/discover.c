@@ -12,8 +12,11 @@ static cJSON *fetch(struct model *model, const char *base, const char *path, con
 {
     g_autofree char *url = g_strconcat(base, path, NULL);
     g_auto(GStrv) headers = model_headers(model, NULL);
-    struct http_request request = {.url = url, .headers = (const char *const *)headers, .body = body};
-    request.timeout = body ? LOADING_TIMEOUT : http_is_loopback(url) ? LOCAL_TIMEOUT : REMOTE_TIMEOUT;
+    struct http_request request = {
+        .url = url, .headers = (const char *const *)headers, .body = body};
+    request.timeout = body                    ? LOADING_TIMEOUT
+                      : http_is_loopback(url) ? LOCAL_TIMEOUT
+                                              : REMOTE_TIMEOUT;
     g_autoptr(http_response) response = http_send(model->http, &request, error);
     if (response && response->status != 200)
         error_set(error, "%s answers HTTP %ld%s", url, response->status,
@@ -31,7 +34,8 @@ static const cJSON *choose(const cJSON *list, const char *name, const char *pref
         if (text_equal(id, name))
             return entry;
         bool suits = preferred ? pattern_occurs(preferred, id) : !pattern_occurs("^$|embed", id);
-        bool is_newer = preferred && json_get_int(entry, "created", 0) > json_get_int(best, "created", 0);
+        bool is_newer =
+            preferred && json_get_int(entry, "created", 0) > json_get_int(best, "created", 0);
         if (!name && suits && (!best || is_newer))
             best = entry;
     }

@@ -90,9 +90,9 @@ cJSON *draft_to_reply(struct draft *self)
     g_autoptr(cJSON) calls = json_array(NULL), native = json_copy(self->native);
     for (guint i = 0; i < self->calls->len; i++) {
         const struct draft_call *call = self->calls->pdata[i];
-        json_append(calls, json_object("id", unless_blank(call->id), "name",
-                                       json_string(call->name->str), "raw",
-                                       json_string(call->arguments->str), NULL));
+        json_append(calls,
+                    json_object("id", unless_blank(call->id), "name", json_string(call->name->str),
+                                "raw", json_string(call->arguments->str), NULL));
         if (call->extra && !json_get(native, "extras"))
             json_set(native, "extras", json_object(NULL));
         g_autofree char *place = g_strdup_printf("%u", i);

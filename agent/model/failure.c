@@ -14,13 +14,15 @@ static const char rate_limit[] = "rate.?limit|tokens per min|too many (tokens|re
 static const char stale[] = "bound to a different conversation|invalid_encrypted_content|"
                             "corrupted thought signature|invalid .?signature.? in .?thinking|"
                             "items are not persisted|without its required (following|.reasoning)";
-static const char output_limit[] =
-    "(?|> (\\d+), which is the maximum allowed number of output|at most (\\d+) (?:completion|output)"
-    "|range of max_tokens (?:is|should be) \\[1, (\\d+)\\]"
-    "|max_(?:completion_|output_)?tokens\\W* must be (?:less than or equal to|at most|<=) \\W?(\\d+))";
+static const char output_limit[] = "(?|> (\\d+), which is the maximum allowed number of output|at "
+                                   "most (\\d+) (?:completion|output)"
+                                   "|range of max_tokens (?:is|should be) \\[1, (\\d+)\\]"
+                                   "|max_(?:completion_|output_)?tokens\\W* must be (?:less than "
+                                   "or equal to|at most|<=) \\W?(\\d+))";
 static const char overflow[] =
     "context.length.exceeded|exceed_context_size|context.window.exceed|request_too_large|"
-    "maximum (context|prompt) length|maximum allowed input|exceeds? (the )?(available |max )?context"
+    "maximum (context|prompt) length|maximum allowed input|exceeds? (the )?(available |max "
+    ")?context"
     "|(prompt|input) (is )?too long|(greater|longer) than the (model's )?context length|"
     "input tokens? (count|exceed)|token count of \\d+ exceeds|reduce the length of the messages|"
     "context length of only|exceeded model token limit|range of input length|"
@@ -85,7 +87,8 @@ void failure_set(struct failure *self, enum failure_kind kind, const char *forma
 bool failure_in_event(const cJSON *event)
 {
     return json_first(json_get(event, "error")) || *json_get_text(event, "error") ||
-           json_is(event, "object", "error") || json_is(event, "choices.0.finish_reason", "error") ||
+           json_is(event, "object", "error") ||
+           json_is(event, "choices.0.finish_reason", "error") ||
            text_is_among(json_get_text(event, "type"), "error|response.failed");
 }
 
@@ -111,7 +114,8 @@ static char *wording_of(const cJSON *error, const char *body)
 
 static char *message_of(const cJSON *error, const char *wording, long status)
 {
-    const char *said = cJSON_IsString(error) ? error->valuestring : json_get_string(error, "message");
+    const char *said =
+        cJSON_IsString(error) ? error->valuestring : json_get_string(error, "message");
     g_autofree char *all = g_strjoin(" ", said ? said : wording,
                                      said ? json_get_string(error, "metadata.raw") : NULL, NULL);
     g_autofree char *line = text_one_line(all, MESSAGE_LIMIT);
@@ -124,7 +128,8 @@ static char *message_of(const cJSON *error, const char *wording, long status)
 static gint64 tokens_in(const char *source, const char *wording)
 {
     g_autoptr(pattern) compiled = pattern_new(source, PATTERN_IGNORE_CASE, NULL);
-    g_autofree char *digits = pattern_find(compiled, wording, -1, 0) ? pattern_group(compiled, 1) : NULL;
+    g_autofree char *digits =
+        pattern_find(compiled, wording, -1, 0) ? pattern_group(compiled, 1) : NULL;
     gint64 number = digits ? g_ascii_strtoll(digits, NULL, 10) : 0;
     return number >= SMALLEST_LIMIT && number < G_MAXINT32 ? number : 0;
 }
@@ -174,7 +179,8 @@ static enum failure_kind kind_of(struct failure *self, const struct rejection *r
 {
     if (status == 402 || pattern_occurs(quota, wording))
         return FAILURE_QUOTA;
-    if (pattern_occurs(rate_limit, wording) || (status == 429 && !pattern_occurs(overflow, wording))) {
+    if (pattern_occurs(rate_limit, wording) ||
+        (status == 429 && !pattern_occurs(overflow, wording))) {
         /* Waiting cannot help a request that is larger than a whole minute's allowance. */
         self->limit = tokens_in("limit:? (\\d+)", wording);
         bool never_fits = self->limit && tokens_in("requested:? (\\d+)", wording) > self->limit;

@@ -217,8 +217,10 @@ static const struct service *hosted_service(const char *name, const char *api)
 {
     const struct service *first = NULL;
     for (const struct service *service = services; !service_is_local(service); service++) {
-        bool is_set_up = has_key(service) || (service->url_variable && g_getenv(service->url_variable));
-        if (!is_set_up || (api && text_equal(api, "anthropic") != (service->wire == &wire_anthropic)))
+        bool is_set_up =
+            has_key(service) || (service->url_variable && g_getenv(service->url_variable));
+        if (!is_set_up ||
+            (api && text_equal(api, "anthropic") != (service->wire == &wire_anthropic)))
             continue;
         if (name && service->own_models && pattern_occurs(service->own_models, name))
             return service;
@@ -254,7 +256,8 @@ struct model *model_new(const struct config *config, const cJSON *memory, GError
                               .api = config_string(config, "model.api"),
                               .name = config_string(config, "model.name")};
     address.url_is_given = address.base_url != NULL;
-    if (!address.base_url && memory && (!address.name || !hosted_service(address.name, address.api))) {
+    if (!address.base_url && memory &&
+        (!address.name || !hosted_service(address.name, address.api))) {
         address.base_url = json_get_string(memory, "base_url");
         address.api = address.api ? address.api : json_get_string(memory, "api");
         address.name = address.name ? address.name : json_get_string(memory, "model");
@@ -280,12 +283,11 @@ void model_free(struct model *self)
 
 cJSON *model_memory(const struct model *self)
 {
-    return json_object("base_url", json_string(self->base_url), "api", json_string(self->wire->name),
-                       "model", json_string(self->name), "key_variable",
-                       json_string(self->key_variable), "stated_window",
-                       json_number(self->stated_window), "window", json_number(self->window),
-                       "flipped_traits", json_number(self->flipped_traits), "has_answered",
-                       json_bool(self->has_answered), NULL);
+    return json_object(
+        "base_url", json_string(self->base_url), "api", json_string(self->wire->name), "model",
+        json_string(self->name), "key_variable", json_string(self->key_variable), "stated_window",
+        json_number(self->stated_window), "window", json_number(self->window), "flipped_traits",
+        json_number(self->flipped_traits), "has_answered", json_bool(self->has_answered), NULL);
 }
 
 char **model_headers(const struct model *self, const char *purpose)

@@ -31,7 +31,8 @@ static void keep_up_to(struct printer *self, const struct request *request, size
 char *printer_print(struct printer *self, const struct wire *wire, const struct request *request)
 {
     const struct view *view = request->view;
-    if (self->wire != wire || self->traits != request->traits || self->view_serial != view->serial) {
+    if (self->wire != wire || self->traits != request->traits ||
+        self->view_serial != view->serial) {
         printer_clear(self);
         *self = (struct printer){g_string_new(NULL), 0, wire, request->traits, view->serial};
     }

@@ -55,9 +55,9 @@ static cJSON *encode_messages(const struct request *request, size_t from, size_t
 
 static cJSON *encode(const struct request *request, cJSON *messages_take)
 {
-    cJSON *body = json_object("model", json_string(request->model), "stream", json_bool(true),
-                              "store", json_bool(false), "max_output_tokens",
-                              json_number(request->max_output), NULL);
+    cJSON *body =
+        json_object("model", json_string(request->model), "stream", json_bool(true), "store",
+                    json_bool(false), "max_output_tokens", json_number(request->max_output), NULL);
     if (request->traits & TRAIT_THINKS) {
         json_set(body, "reasoning",
                  json_object("effort", json_string(request->effort), "summary", json_string("auto"),
@@ -107,7 +107,8 @@ static bool can_go_back(const cJSON *items)
         if (json_is(item, "type", "reasoning") &&
             (!item->next || !json_get(item, "encrypted_content")))
             return false;
-        if (json_is(item, "type", "message") && text_is_blank(json_get_text(item, "content.0.text")))
+        if (json_is(item, "type", "message") &&
+            text_is_blank(json_get_text(item, "content.0.text")))
             return false;
     }
     return true;

@@ -42,7 +42,9 @@ static char *unsafe_line(const cJSON *event)
         return g_strdup_printf("Told the model: %s", text);
     }
     if (event_is(event, "tests"))
-        return g_strconcat(json_get_bool(event, "baseline") ? "Tests before any change: " : "Tests: ", json_get_text(event, "summary"), NULL);
+        return g_strconcat(json_get_bool(event, "baseline") ? "Tests before any change: "
+                                                            : "Tests: ",
+                           json_get_text(event, "summary"), NULL);
     if (event_is(event, "checkpoint"))
         return g_strdup_printf("Checkpoint %" G_GINT64_FORMAT ", %s", json_get_int(event, "id", 0),
                                json_get_text(event, "summary"));

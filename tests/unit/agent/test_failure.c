@@ -23,8 +23,9 @@ static const struct {
     {NAMED, "prompt is too long: " N " tokens > " W " maximum"},
     {NAMED | OUTPUT, "input length and `max_tokens` exceed context limit: 20000 + 16000 > " W},
     {NAMED, "The input token count (" N ") exceeds the maximum number of tokens allowed (" W ")"},
-    {NAMED | OUTPUT, "This endpoint's maximum context length is " W " tokens. However, you requested "
-                     "about " N " tokens (24000 of text input, 16000 in the output)."},
+    {NAMED | OUTPUT,
+     "This endpoint's maximum context length is " W " tokens. However, you requested "
+     "about " N " tokens (24000 of text input, 16000 in the output)."},
     {NAMED | OUTPUT, OF_THE_MODEL ". However, you requested 16000 output tokens and your prompt "
                                   "contains at least 16769 input tokens, for a total of at least "
                                   "32769 tokens."},
@@ -35,10 +36,12 @@ static const struct {
             "increasing it"},
     {0, "the request exceeds the available context size. try increasing the context size or enable "
         "context shift"},
-    {NAMED, "The number of tokens to keep from the initial prompt is greater than the context length "
-            "(n_keep: " N ">= n_ctx: " W ")"},
-    {NAMED, "Trying to keep the first " N " tokens when context the overflows. However, the model is "
-            "loaded with context length of only " W " tokens"},
+    {NAMED,
+     "The number of tokens to keep from the initial prompt is greater than the context length "
+     "(n_keep: " N ">= n_ctx: " W ")"},
+    {NAMED,
+     "Trying to keep the first " N " tokens when context the overflows. However, the model is "
+     "loaded with context length of only " W " tokens"},
     {0, "no user query found in messages"},
     {0, "prompt too long; exceeded max context length by 7232 tokens"},
     {NAMED, "Prompt contains " N " tokens and 0 draft tokens, too large for model with " W

@@ -27,8 +27,8 @@ static void compose(GRand *rand, GString *wire, GString *meant)
             const char *text = pick(rand, texts);
             if (g_rand_boolean(rand))
                 g_string_append_printf(wire, "%s%s", pick(rand, noise), end);
-            g_string_append_printf(wire, "data:%s%s%s", *text == ' ' || g_rand_boolean(rand) ? " " : "",
-                                   text, end);
+            g_string_append_printf(wire, "data:%s%s%s",
+                                   *text == ' ' || g_rand_boolean(rand) ? " " : "", text, end);
             g_string_append_printf(meant, "%s%c", text, lines ? '\n' : '|');
         }
         for (int blanks = g_rand_int_range(rand, events > 0, 3); blanks-- > 0;)

@@ -8,9 +8,9 @@
 
 static char *random_text(GRand *rand, int most)
 {
-    static const char *const pieces[] = {"a",    " ",    "\n",     "\r", "\"",      "\\", "é",
-                                         "😀",   "\xff", "\xe2\x82", "\a", "\033[31m", "\033]0;",
-                                         "\xc2\x9b", "//",   "/*",     ",}", "\\u0000"};
+    static const char *const pieces[] = {
+        "a",        " ",  "\n",       "\r",      "\"",       "\\", "é",  "😀",  "\xff",
+        "\xe2\x82", "\a", "\033[31m", "\033]0;", "\xc2\x9b", "//", "/*", ",}", "\\u0000"};
     GString *text = g_string_new(NULL);
     for (int count = g_rand_int_range(rand, 0, most); count-- > 0;)
         g_string_append(text, pieces[g_rand_int_range(rand, 0, G_N_ELEMENTS(pieces))]);

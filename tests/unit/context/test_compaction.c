@@ -61,7 +61,8 @@ static void add_user(struct trial *self, bool steering)
 {
     struct history *history = self->compaction.history;
     g_autofree char *filler = random_text(self, steering ? 600 : 20000);
-    char *text = g_strdup_printf("Request %" G_GINT64_FORMAT ": %s.", history_last(history), filler);
+    char *text =
+        g_strdup_printf("Request %" G_GINT64_FORMAT ": %s.", history_last(history), filler);
     if (!steering)
         g_ptr_array_set_size(self->request, 0);
     g_ptr_array_add(self->request, text);
@@ -178,12 +179,15 @@ static void play_session(struct trial *self, const char *strategy)
     g_autoptr(GPtrArray) pins = self->pins = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *sections = random_text(self, 30000);
     int window = windows[up_to(self, 3)];
-    self->compaction = (struct compaction){
-        history,
-        {strategy, .at_share = up_to(self, 10) / 10.0, .at_steps = up_to(self, 1) * 15LL,
-         .every_turns = 3},
-        "/", window, budget_limit(window, window), .sections = sections, .summarise = summarise,
-        .data = self};
+    self->compaction = (struct compaction){history,
+                                           {strategy, .at_share = up_to(self, 10) / 10.0,
+                                            .at_steps = up_to(self, 1) * 15LL, .every_turns = 3},
+                                           "/",
+                                           window,
+                                           budget_limit(window, window),
+                                           .sections = sections,
+                                           .summarise = summarise,
+                                           .data = self};
     history_record(history, "setup", json_object("instructions", json_string(INSTRUCTIONS), NULL));
     add_user(self, false);
     for (int step = 0; step < STEPS; step++) {
