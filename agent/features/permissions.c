@@ -2,6 +2,7 @@
 #include "feedback/permissions/permissions.h"
 #include "agent/feature.h"
 #include "agent/session.h"
+#include "agent/ui/reveal.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "feedback/permissions/approvals.h"
@@ -69,21 +70,12 @@ static char *join(const GPtrArray *remedy)
     return g_string_free(text, false);
 }
 
-/* The model's text, for the user to judge. A front end would drop an escape sequence together with
- * whatever it encloses. */
-static char *reveal(const char *text)
-{
-    GString *shown = g_string_new(text);
-    g_string_replace(shown, "\033", "<U+001B>", 0);
-    return g_string_free(shown, false);
-}
-
 static char *always_choice(const struct ruling *verdict)
 {
     g_autofree char *listed = join(verdict->remedy);
     if (verdict->remedy->len == 1 && (strlen(listed) > RULES_SHOWN || strchr(listed, '\n')))
         return g_strdup("always allow exactly this");
-    g_autofree char *revealed = reveal(listed), *shown = text_for_terminal(revealed);
+    g_autofree char *shown = reveal(listed);
     return g_strconcat("always allow ", shown, NULL);
 }
 

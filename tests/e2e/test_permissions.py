@@ -94,9 +94,10 @@ def test_a_secret_is_asked_about_and_an_edit_shows_its_diff(world):
 
 
 def test_a_question_hides_no_part_of_the_command(world):
-    terminal = Terminal(world, bash("echo \x1b]0; touch hidden; echo \x07\rls"), "Done.")
+    terminal = Terminal(world, bash("echo \x1b]0; touch hidden; echo \x07#; ls"), "Done.")
     shown = terminal.answer("n\n")
     assert "touch hidden" in shown.split("?\r\n")[1] and "\x1b" not in shown
+    assert "echo <U+0007>#; ls" in shown.split("?\r\n")[1]
     terminal.finish()
 
 

@@ -232,8 +232,8 @@ def test_cargo_works_untouched(world):
     if not shutil.which("cargo"):
         raise Skip("cargo is not installed")
     # Not through rustup, which would look for it in the scratch home.
-    toolchain = subprocess.check_output(["rustc", "--print", "sysroot"], text=True).strip()
-    world.env["PATH"] = f"{toolchain}/bin:{world.env['PATH']}"
+    found = subprocess.run(["rustc", "--print", "sysroot"], capture_output=True, text=True)
+    world.env["PATH"] = f"{found.stdout.strip()}/bin:{world.env['PATH']}"
     with outside_tmp(world):
         assert "Hello, world!" in works(world, "cargo init --name tiny; cargo run --offline")
         assert world.path("~/.cargo/.package-cache").exists()

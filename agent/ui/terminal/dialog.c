@@ -1,5 +1,6 @@
 #include "agent/ui/terminal/dialog.h"
 
+#include "agent/ui/reveal.h"
 #include "agent/ui/terminal/code.h"
 #include "agent/ui/terminal/styled.h"
 #include "base/text.h"
@@ -36,22 +37,6 @@ void dialog_press(struct dialog *dialog, const char *key, const char *text)
     else if (!choices && editor_press(&dialog->filter, key, text))
         menu_filter(dialog->menu, dialog->filter.text->str);
     dialog->closed = dialog->answer || text_equal(key, "escape") || text_equal(key, "C-c");
-}
-
-/* What is approved must be what is seen, so whatever a terminal would hide gets a visible form. */
-static char *reveal(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *out = g_string_new(NULL);
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        gunichar c = g_utf8_get_char(at);
-        bool is_layout = c == '\n' || c == '\t' || (c == '\r' && at[1] == '\n');
-        if (!is_layout && (g_unichar_iscntrl(c) || g_unichar_type(c) == G_UNICODE_FORMAT))
-            g_string_append_printf(out, "<U+%04X>", c);
-        else
-            g_string_append_unichar(out, c);
-    }
-    return g_string_free(out, false);
 }
 
 static void draw_body(GString *out, const struct question *question, int width)
