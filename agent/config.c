@@ -4,6 +4,7 @@
 
 #include "agent/feature.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 
 enum { CONFIG_FILE_LIMIT = 4 << 20 };
@@ -94,6 +95,14 @@ static const char *misfit(const struct config_key *key, const cJSON *value)
     }
 }
 
+/* A choice is the same in any letter case. */
+static cJSON *tidied(const struct config_key *key, const cJSON *value)
+{
+    if (key->choices && cJSON_IsString(value))
+        return json_string_take(g_strstrip(g_ascii_strdown(value->valuestring, -1)));
+    return json_copy(value);
+}
+
 static bool read_group(const struct config *self, struct layer *layer, const char *group,
                        const cJSON *object, GError **error);
 
@@ -130,7 +139,8 @@ static bool read_value(const struct config *self, struct layer *layer, const cha
         return read_group(self, layer, name, value, error);
     if (!key)
         return refuse_unknown(self, name, layer->origin, error);
-    const char *expected = cJSON_IsNull(value) ? NULL : misfit(key, value);
+    g_autoptr(cJSON) tidy = tidied(key, value);
+    const char *expected = cJSON_IsNull(tidy) ? NULL : misfit(key, tidy);
     if (expected) {
         g_autofree char *given = json_print(value), *shown = text_one_line(given, 60);
         return error_set(error, "%s: \"%s\" must be %s, not %s", layer->origin, name, expected,
@@ -138,7 +148,7 @@ static bool read_value(const struct config *self, struct layer *layer, const cha
     }
     if (json_member(layer->values, name))
         return error_set(error, "%s: \"%s\" is set twice; keep one", layer->origin, name);
-    json_set(layer->values, name, json_copy(value));
+    json_set(layer->values, name, g_steal_pointer(&tidy));
     return !text_equal(name, "profiles") || check_profiles(self, value, layer->origin, error);
 }
 
@@ -253,7 +263,12 @@ bool config_add_file(struct config *self, const char *path, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_EXISTS))
         return true;
-    g_autoptr(cJSON) content = json_load(path, CONFIG_FILE_LIMIT, error);
+    g_autofree char *text = file_read_text(path, CONFIG_FILE_LIMIT, error);
+    if (!text)
+        return false;
+    g_autoptr(cJSON) content = json_parse_relaxed(text_is_blank(text) ? "{}" : text, error);
+    if (!content)
+        g_prefix_error(error, "%s: ", path);
     struct layer *layer = layer_new(path);
     g_ptr_array_add(self->files, layer);
     g_ptr_array_add(self->paths, layer->origin);

@@ -255,6 +255,7 @@ struct model *model_new(const struct config *config, const cJSON *memory, GError
     struct address address = {.base_url = config_string(config, "model.base_url"),
                               .api = config_string(config, "model.api"),
                               .name = config_string(config, "model.name")};
+    address.name = text_is_blank(address.name) ? NULL : address.name;
     address.url_is_given = address.base_url != NULL;
     if (!address.base_url && memory &&
         (!address.name || !hosted_service(address.name, address.api))) {

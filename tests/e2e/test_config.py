@@ -36,6 +36,8 @@ def test_a_file_as_people_save_it(world):
     text = json.dumps(settings("m"), indent=2)[:-2] + ', // mine\n/* "profile": "x" */\n}\n\n'
     world.write({OWN: "\ufeff" + text.replace("\n", "\r\n")})
     assert doctor(world)["model"] == "m"
+    world.write({PROJECT: "\n"})
+    assert "(responses)" in doctor(world, "--trust", "--api", "Responses")["service"]
 
 
 FAULTS = {

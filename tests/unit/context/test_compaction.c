@@ -175,8 +175,8 @@ static void play_session(struct trial *self, const char *strategy)
 {
     static const int windows[] = {4000, 8000, 16000, 32000};
     g_autoptr(history) history = history_new_in_memory();
-    g_autoptr(GPtrArray) request = self->request = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) pins = self->pins = g_ptr_array_new_with_free_func(g_free);
+    GPtrArray *pins = self->pins;
+    g_ptr_array_set_size(pins, 0);
     g_autofree char *sections = random_text(self, 30000);
     int window = windows[up_to(self, 3)];
     self->compaction = (struct compaction){history,
@@ -208,7 +208,9 @@ static void every_request_is_legal_fits_and_holds_what_it_must(G_GNUC_UNUSED voi
     static const char *const strategies[] = {"truncate", "mask",   "summary",
                                              "refresh",  "schema", "exec:/no/such/program"};
     g_autoptr(GRand) rand = g_rand_new();
-    struct trial trial = {rand};
+    g_autoptr(GPtrArray) request = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) pins = g_ptr_array_new_with_free_func(g_free);
+    struct trial trial = {rand, .request = request, .pins = pins};
     for (int seed = 0; seed < SESSIONS; seed++) {
         g_rand_set_seed(rand, seed);
         play_session(&trial, strategies[seed % G_N_ELEMENTS(strategies)]);
