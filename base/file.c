@@ -110,3 +110,12 @@ bool path_is_within(const char *path, const char *folder)
     size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
     return strncmp(path, folder, length) == 0 && (path[length] == '/' || !path[length]);
 }
+
+const char *path_shorten(const char *path, const char *folder)
+{
+    if (!path_is_within(path, folder))
+        return path;
+    const char *rest = path + strlen(folder);
+    rest += *rest == '/';
+    return *rest == '~' ? path : *rest ? rest : ".";
+}

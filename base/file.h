@@ -28,3 +28,6 @@ bool file_remove_tree(const char *path);
 
 /* Whether absolute, canonical `path` is `folder` or lies below it. */
 bool path_is_within(const char *path, const char *folder);
+
+/* The part of `path` below `folder`, borrowed, if that names it without doubt; else all of it. */
+const char *path_shorten(const char *path, const char *folder);

@@ -240,7 +240,7 @@ static void job_init(struct job *job, const struct compaction *compaction)
                         .threshold = compaction_threshold(compaction),
                         .bytes_per_token = budget_bytes_per_token(compaction->history),
                         .messages = g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete),
-                        .files = ledger_files(compaction->history)};
+                        .files = ledger_files(compaction->history, compaction->directory)};
     history_scan(job->history, "user", 0, collect_message, job);
     g_autoptr(cJSON) bare = json_object("keep_from", json_number(G_MAXINT32), NULL);
     job->room = MAX(job->threshold - tokens_with(job, bare), LEAST_ROOM);

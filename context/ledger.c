@@ -1,5 +1,6 @@
 #include "context/ledger.h"
 
+#include "base/file.h"
 #include "base/text.h"
 #include "context/pins.h"
 #include "context/rules.h"
@@ -35,19 +36,21 @@ static void touch(cJSON *files, const char *path, bool changed)
 struct file_search {
     cJSON *files;
     gint64 since;
+    const char *directory;
 };
 
 static bool touch_checkpointed(const cJSON *event, void *data)
 {
     const struct file_search *search = data;
     json_foreach (path, event_seq(event) > search->since ? json_get(event, "paths") : NULL)
-        touch(search->files, path->valuestring, true);
+        touch(search->files, path_shorten(path->valuestring, search->directory), true);
     return event_seq(event) > search->since;
 }
 
-cJSON *ledger_files(struct history *history)
+cJSON *ledger_files(struct history *history, const char *directory)
 {
-    struct file_search search = {json_array(NULL), event_seq(history_compaction(history))};
+    struct file_search search = {json_array(NULL), event_seq(history_compaction(history)),
+                                 directory};
     const GPtrArray *events = history_events(history);
     for (guint i = events->len; i-- > 0;)
         touch(search.files, json_get_string(events->pdata[i], "details.path"),
@@ -63,8 +66,10 @@ const char *ledger_contracts(struct job *job)
     if (job->contracts)
         return job->contracts;
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    json_foreach (file, job->files)
-        g_ptr_array_add(paths, (void *)json_get_text(file, "path"));
+    for (int changed = 1; changed >= 0; changed--)
+        json_foreach (file, job->files)
+            if (json_get_bool(file, "changed") == changed)
+                g_ptr_array_add(paths, (void *)json_get_text(file, "path"));
     g_ptr_array_add(paths, NULL);
     job->contracts =
         contracts_describe(job->compaction->directory, (const char *const *)paths->pdata,
@@ -184,7 +189,7 @@ static void append_request(GString *out, const struct job *job, gint64 keep_from
         if (event_seq(message) < keep_from)
             append_message(words, message, "", json_get_text(message, "text"));
     }
-    append_section(out, "The current request, which you are working on", words->str);
+    append_section(out, "The user's latest request up to here", words->str);
 }
 
 char *ledger_write(struct job *job, const struct plan *plan)

@@ -10,9 +10,9 @@ enum { LEDGER_HALVINGS = 4 };
 char *ledger_write(struct job *job, const struct plan *plan);
 
 /* The files that the session has touched, as in struct job. */
-cJSON *ledger_files(struct history *history);
+cJSON *ledger_files(struct history *history, const char *directory);
 
-/* The schemas and contracts in those files as they are now. */
+/* The schemas and contracts in those files as they are now, those of changed files first. */
 const char *ledger_contracts(struct job *job);
 
 /* Appends the user's messages from before event `end`, up to the current request: the latest ones

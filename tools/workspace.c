@@ -28,9 +28,5 @@ char *workspace_resolve(const struct workspace *self, const char *path)
 
 const char *workspace_shorten(const struct workspace *self, const char *path)
 {
-    if (!path_is_within(path, self->directory))
-        return path;
-    const char *rest = path + strlen(self->directory);
-    rest += *rest == '/';
-    return *rest == '~' ? path : *rest ? rest : ".";
+    return path_shorten(path, self->directory);
 }

@@ -1,6 +1,7 @@
 /* The front ends of commands that run to their end: text, or JSON lines. */
 #include "agent/ui/frontend.h"
 
+#include "agent/ui/reveal.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "context/history.h"
@@ -39,8 +40,9 @@ static void render_json(G_GNUC_UNUSED struct frontend *self, const cJSON *event)
 static int ask(G_GNUC_UNUSED struct frontend *self, const struct question *question)
 {
     print_safely(stderr, question->title);
-    if (question->body)
-        print_safely(stderr, question->body);
+    g_autofree char *body = question->body ? reveal(question->body) : NULL;
+    if (body)
+        print_safely(stderr, body);
     for (;;) {
         int count = 0;
         for (const char *choice; (choice = question->choices[count]); count++)
