@@ -9,11 +9,12 @@ SUMMARY_FAULTS := empty reasoning call chat echo cut-off overflow output-cap err
 
 STRATEGY_ARMS := --seeds 1-3 \
 	$(foreach name,schema summary refresh mask truncate none,--arm '$(name) -- --compaction $(name)') \
-	$(foreach name,schema summary,--arm '$(name)-lossy $(LOSS) -- --compaction $(name)')
+	$(foreach name,schema summary,--arm '$(name)-lossy $(LOSS) -- --compaction $(name)') \
+	--arm 'schema-failing --sim summary_fault=error'
 
 study.clean := --context-window 1000000 --seeds 1-3
 study.faults := --context-window 1000000 --seeds 1-20 --sim fault_rate=0.1
-study.summariser := --context-window 32000 --seeds 1 --arm sound \
+study.summariser := --context-window 32000 --seeds 1 --no-rules --arm sound \
 	$(foreach name,$(SUMMARY_FAULTS),--arm '$(name) --sim summary_fault=$(name)')
 study.small-window := --context-window 32000 --seeds 1-20
 study.long := --context-window 32000 --seeds 1 --turns 1000
