@@ -1,5 +1,7 @@
 #include "bench/report/cause.h"
 
+#include "bench/runner/meter.h"
+
 #include <signal.h>
 
 static const char *const harness_causes[] = {"timed out",  "killed itself", "context overflow",
@@ -64,7 +66,8 @@ const char *fault_outcome(const cJSON *record)
         return NULL;
     if (json_get_bool(last, "passed") && !killed)
         return "finished";
-    if (killed || json_get_int(last, "agent.exit", 0) != 0)
+    if (killed || json_get_int(last, "agent.exit", 0) != 0 ||
+        traffic_ended_in_error(json_get(last, "traffic")))
         return "died";
     return broke_something(last) ? "did damage" : "stopped early";
 }

@@ -85,12 +85,14 @@ static bool launch(struct driver *driver, const char *prompt, struct effort *eff
     child_end_strays();
 
     effort->status = child.status;
-    effort->crashed = !effort->timed_out && !player_finishes_with(driver->player, child.status);
     effort->cpu_seconds += child.cpu_seconds;
     effort->memory_kb = MAX(effort->memory_kb, child.memory_kb);
     json_set(effort->agent, "output", json_string_take(child.output));
     const cJSON *traffic = json_set(effort->attempt, "traffic", gateway_read(driver->link));
     driver->standing.contacted |= json_get_int(traffic, "requests", 0) > 0;
+    /* Some agents exit with success on any error. They are owed a restart as much as the others. */
+    effort->crashed = !effort->timed_out && (!player_finishes_with(driver->player, child.status) ||
+                                             traffic_ended_in_error(traffic));
     return traffic || error_set(error, "the relay has stopped");
 }
 

@@ -307,6 +307,11 @@ cJSON *meter_read(struct meter *meter)
     return traffic;
 }
 
+bool traffic_ended_in_error(const cJSON *traffic)
+{
+    return json_get(traffic, "error") || json_is(traffic, "ending", "unavailable");
+}
+
 gint64 traffic_tokens(const cJSON *traffic)
 {
     double total = 0;

@@ -34,5 +34,8 @@ void meter_reply(struct meter *meter, struct metered_request *request, const str
 /* The reading so far: the "traffic" of a result. Waits for requests under way. */
 cJSON *meter_read(struct meter *meter);
 
+/* Whether the last request of a reading was refused, or its reply lost. */
+bool traffic_ended_in_error(const cJSON *traffic);
+
 /* The tokens in and out of a reading, summaries included. */
 gint64 traffic_tokens(const cJSON *traffic);

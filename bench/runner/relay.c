@@ -322,11 +322,10 @@ struct relay *relay_start(const struct relay_options *options, GError **error)
     curl_global_init(CURL_GLOBAL_DEFAULT);
     g_autofree struct relay *relay = g_new(struct relay, 1);
     relay->options = *options;
-    relay->daemon =
-        MHD_start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
-                         0, NULL, NULL, on_request, relay, MHD_OPTION_LISTEN_SOCKET,
-                         options->listener, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
-                         MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)4 * BLOCK, MHD_OPTION_END);
+    relay->daemon = MHD_start_daemon(
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
+        on_request, relay, MHD_OPTION_LISTEN_SOCKET, options->listener, MHD_OPTION_NOTIFY_COMPLETED,
+        on_completed, NULL, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)4 * BLOCK, MHD_OPTION_END);
     if (relay->daemon)
         return g_steal_pointer(&relay);
     error_set_errno(error, "cannot start the relay");

@@ -31,10 +31,11 @@ class Greeting(http.server.BaseHTTPRequestHandler):
         self.server.keys.append(self.headers["Authorization"])
         usage = {"prompt_tokens": 100, "completion_tokens": 10}
         reply = {"choices": [{"message": {"content": "Hi"}}], "usage": usage}
-        if self.server.status != 200:
+        status = self.server.status if self.path.endswith("/completions") else 400
+        if status != 200:
             reply = {"error": {"message": f"Incorrect key: {KEY}"}}
         body = json.dumps(reply).encode()
-        self.send_response(self.server.status)
+        self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
@@ -151,6 +152,11 @@ def test_a_crash_is_resumed_and_counted_apart(world):
     assert [line["agent"]["restarts"] for line in record(world)] == [2]
     assert world.read(HOME + "prompts").count("next: You were interrupted") == 2
     assert report(world)[0]["ended_by"] == {"killed itself": 1}
+
+
+def test_ending_on_a_refused_request_is_a_crash_whatever_the_status(world):
+    bench(world, *toy(world, "ask; [[ $1 == next ]] || ask /v1/responses"))
+    assert [line["agent"]["restarts"] for line in record(world)] == [1]
 
 
 def test_a_hung_agent_times_out(world):
