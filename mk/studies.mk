@@ -20,12 +20,13 @@ study.small-window := --context-window 32000 --seeds 1-20
 study.long := --context-window 32000 --seeds 1 --turns 1000
 study.strategies-32k := --context-window 32000 $(STRATEGY_ARMS)
 study.strategies-128k := --context-window 128000 $(STRATEGY_ARMS)
-study.feedback := --seeds 1-10 --retries 10 $(SLIPS) \
+study.feedback := --context-window 128000 --seeds 1-10 --retries 10 $(SLIPS) \
 	$(foreach level,detailed names minimal,--arm '$(level) --feedback $(level)')
-study.tests := --seeds 1-10 --turns 30 --visible-tests $(SLIPS) --arm off \
+study.tests := --context-window 128000 --seeds 1-10 --turns 30 --visible-tests $(SLIPS) --arm off \
 	--arm 'test -- --test run-tests' \
 	--arm 'test-rollback -- --test run-tests --set feedback.rollback=true'
-study.dag := --task dag --seeds 1-20 $(SLIPS) --arm 'one-round --rounds 1' --arm three-rounds \
+study.dag := --context-window 128000 --task dag --seeds 1-20 $(SLIPS) \
+	--arm 'one-round --rounds 1' --arm three-rounds \
 	--arm 'test-one-round --rounds 1 --visible-tests -- --test run-tests' \
 	--arm 'test-three-rounds --visible-tests -- --test run-tests'
 
