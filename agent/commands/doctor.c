@@ -28,6 +28,8 @@ static void describe_model(const struct model *model, GString *out)
     g_string_append_printf(out, "key: %s\n", model->key ? model->key_variable : "none");
     g_string_append_printf(out, "window: %" G_GINT64_FORMAT " tokens (%s)\n", model->window,
                            model->window_source);
+    g_string_append_printf(out, "tool calls: %s\n",
+                           model->traits & TRAIT_SCHEMA_CALLS ? "schema" : "native");
     g_string_append_printf(out, "longest reply: %" G_GINT64_FORMAT " tokens\n", model->max_output);
 }
 

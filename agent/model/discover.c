@@ -65,10 +65,13 @@ static void read_entry(struct model *model, const cJSON *entry)
         model->max_output = MIN(first_count(entry, outputs), LONGEST_USUAL_OUTPUT);
 }
 
-static gint64 llama_window(struct model *model, const char *origin)
+/* llama.cpp drops the tools in silence if the model's chat template has no place for them. */
+static void read_llama_props(struct model *model, const char *origin)
 {
     g_autoptr(cJSON) props = fetch(model, origin, "/props", NULL, NULL);
-    return json_get_int(props, "default_generation_settings.n_ctx", 0);
+    model->drops_tools = cJSON_IsFalse(json_get(props, "chat_template_caps.supports_tools"));
+    if (!model->window)
+        model->window = json_get_int(props, "default_generation_settings.n_ctx", 0);
 }
 
 /* Ollama knows the window only of a loaded model, and drops messages past it in silence. So it is
@@ -123,8 +126,11 @@ bool service_discover(const struct service *self, struct model *model, GError **
         return error_set(error, "%s lists no model", model->base_url);
 
     g_autofree char *origin = url_origin(model->base_url);
-    if (!model->window && !self->default_model && !(model->window = llama_window(model, origin)) &&
-        !(model->window = ollama_window(model, origin, true)))
+    if (self->default_model)
+        return true;
+    if (!model->window || json_is(listing, "data.0.owned_by", "llamacpp"))
+        read_llama_props(model, origin);
+    if (!model->window && !(model->window = ollama_window(model, origin, true)))
         model->window = lm_studio_window(model, origin);
     return true;
 }

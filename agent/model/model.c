@@ -116,6 +116,8 @@ static void choose_traits(struct model *self, const struct config *config,
         self->traits |= TRAIT_NUMBERED_IDS;
     if (self->traits & TRAIT_COMPRESSES && g_str_has_prefix(self->name, "anthropic/"))
         self->traits |= TRAIT_CACHE_MARKS;
+    if (self->drops_tools)
+        self->traits |= TRAIT_SCHEMA_CALLS;
 
     const char *calls = config_string(config, "model.tool_calls");
     if (!text_equal(calls, "auto") || self->wire != &wire_chat)
@@ -192,6 +194,12 @@ static bool connect_to(struct model *self, const struct config *config, struct a
         g_prefix_error(error, "cannot find out which model to use, so name one with --model: ");
         return false;
     }
+    if (self->drops_tools && self->wire != &wire_chat)
+        return error_set(
+            error,
+            "the chat template of %s has no tools. Use --api chat, which works without "
+            "them, or start the server with a --chat-template-file that has them",
+            self->name);
     memory = is_remembered(self, memory) ? memory : NULL;
     settle_limits(self, memory);
     choose_traits(self, config, address.service);

@@ -20,6 +20,7 @@ struct model {
     const char *window_source;
     enum trait traits, fixed_traits; /* the second are those that errors may not flip (again) */
     enum trait flipped_traits;
+    bool drops_tools; /* the server would take them, and never show them to the model */
 
     double first_token_timeout, idle_timeout, patience; /* seconds */
     struct {

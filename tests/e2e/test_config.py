@@ -150,6 +150,16 @@ def test_the_models_name_chooses_among_keys(world):
     assert found["service"].startswith("OpenRouter") and found["key"] == "OPENROUTER_API_KEY"
 
 
+def test_a_template_without_tools_gets_a_schema_instead(world):
+    entry = {"id": "small", "owned_by": "llamacpp", "meta": {"n_ctx": 8192}}
+    props = {"chat_template_caps": {"supports_tools": False}}
+    model = world.serve(["Done."], pages={"/v1/models": {"data": [entry]}, "/props": props})
+    world.stamina("run", "--base-url", model.url, "Go.")
+    assert "response_format" in model.requests[0].body and "old_string" in model.requests[0].system
+    words = ["run", "--base-url", model.url, "--api", "anthropic", "Go."]
+    assert "--api chat" in world.stamina(*words, status=2).err
+
+
 LISTING = {"/v1/models": {"data": [{"id": "text-embed"}, {"id": "coder"}]}}
 LOADED = {"key": "coder", "loaded_instances": [{"config": {"context_length": 12345}}]}
 LOCAL_SERVERS = {

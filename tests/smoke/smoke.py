@@ -10,9 +10,10 @@ import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
-from harness import World, wait_until
+from harness import APIS, World, wait_until
 
 PROJECT = {
     "prices.py": 'def total(prices):\n    """The sum of all the prices."""\n    return sum(prices[1:])\n',
@@ -31,12 +32,9 @@ TALK = [
     "GET /invoices/ID returns one invoice, or 404 when there is none.",
     "We decided on SQLite instead of Postgres, because it runs on one machine.",
 ]
-TRIALS = {
-    "chat": ["--api", "chat"],
-    "anthropic": ["--api", "anthropic"],
-    "responses": ["--api", "responses"],
-    "schema": ["--set", "model.tool_calls=schema"],
-}
+TRIALS = {api: ["--api", api] for api in APIS}
+TRIALS |= {"schema": ["--set", "model.tool_calls=schema"], "compaction": []}
+TEMPLATE = Path(__file__).with_name("tools.jinja")  # SmolLM2's own has no tools
 
 
 def stamina(world, *words):
@@ -49,7 +47,7 @@ def stamina(world, *words):
 def fix_a_test(world, flags):
     world.write(PROJECT)
     world.sh("git init -q && git add . && git commit -qm start")
-    limits = ["--max-steps", "8", "--retries", "2"]
+    limits = ["--max-steps", "6", "--retries", "2"]
     status, _ = stamina(world, "run", *flags, *limits, "--yes", "--test", TEST, TASK)
     is_green = world.sh(f"{TEST} && echo green || true") == "green\n"
     assert is_green or status != 0, "stamina reported success on red tests"
@@ -80,35 +78,43 @@ def is_up(url):
         return False
 
 
-def try_all(url, logs, names):
-    for name in names:
-        flags, start = ["--base-url", url, "--max-output", "600"], time.monotonic()
-        with World() as world:
-            try:
-                trial = compact if name == "compaction" else fix_a_test
-                report = trial(world, flags + TRIALS.get(name, []))
-            finally:
-                for log in world.logs():
-                    shutil.copy(log, logs / f"{name}.jsonl")
-        print(f"{name} ({time.monotonic() - start:.0f} s): {report}", flush=True)
-
-
-def main(program, model, folder, *names):
+@contextmanager
+def serving(program, model, log, *flags):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    logs, url = Path(folder), f"http://127.0.0.1:{port}"
-    logs.mkdir(parents=True, exist_ok=True)
     command = [program, "-m", model, "--port", str(port), "--jinja", "-c", "8192", "-np", "1"]
-    command += ["--temp", "0.2", "--seed", "1"]
-    with (logs / "server.log").open("w") as log:
-        server = subprocess.Popen(command, stdout=log, stderr=log, env={"HOME": folder})
+    command += ["--temp", "0.2", "--seed", "1", *flags]
+    with log.open("w") as out:
+        server = subprocess.Popen(command, stdout=out, stderr=out, env={"HOME": str(log.parent)})
     try:
-        wait_until(lambda: is_up(url), "llama-server")
-        print(f"{Path(model).name}; logs are in {logs}", flush=True)
-        try_all(url, logs, names or [*TRIALS, "compaction"])
+        wait_until(lambda: is_up(f"http://127.0.0.1:{port}"), "llama-server")
+        yield f"http://127.0.0.1:{port}"
     finally:
         server.terminate()
         server.wait()
+
+
+def attempt(name, url, logs):
+    flags, start = ["--base-url", url, "--max-output", "600"], time.monotonic()
+    with World() as world:
+        try:
+            trial = compact if name == "compaction" else fix_a_test
+            report = trial(world, flags + TRIALS[name])
+        finally:
+            for log in world.logs():
+                shutil.copy(log, logs / f"{name}.jsonl")
+    print(f"{name} ({time.monotonic() - start:.0f} s): {report}", flush=True)
+
+
+def main(program, model, folder, *names):
+    logs = Path(folder)
+    logs.mkdir(parents=True, exist_ok=True)
+    print(f"{Path(model).name}; logs are in {logs}", flush=True)
+    for name in names or TRIALS:
+        needs_template = name in APIS and "SmolLM2" in model
+        flags = ["--chat-template-file", TEMPLATE] if needs_template else []
+        with serving(program, model, logs / f"{name}-server.log", *flags) as url:
+            attempt(name, url, logs)
 
 
 if __name__ == "__main__":

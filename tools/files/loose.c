@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "tools/files/lines.h"
 
-enum { LINES_SHOWN = 24, PAIRS = 1 << 12 };
+enum { LINES_SHOWN = 24, LINES_AFTER = 3, PAIRS = 1 << 12 };
 
 static const struct {
     const char *fancy;
@@ -258,7 +258,7 @@ char *loose_nearest(const char *text, const char *old)
         g_string_append_printf(out, ", which first differs at line %d", start + agreed + 1);
     g_string_append(out, ":\n");
     int first = agreed < count ? MAX(start - 1, start + agreed - LINES_SHOWN / 3) : start;
-    int end = MIN(start + count + 1, first + LINES_SHOWN);
+    int end = MIN(start + count + LINES_AFTER, first + LINES_SHOWN);
     for (int i = 0; *text && i < end; i++, text = line_next(text))
         if (i >= first)
             line_append_numbered(out, i + 1, text);
