@@ -11,7 +11,7 @@ int main(int argc, char **argv)
     }
     const struct command *named = *word ? cli_find(agent_commands, word) : NULL;
     if (named)
-        return named->run(named, argc - 1, argv + 1);
+        return cli_finish(named->run(named, argc - 1, argv + 1));
 
     struct command command = command_interactive;
     g_autofree char *list = cli_list(agent_commands);

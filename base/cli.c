@@ -38,6 +38,14 @@ int cli_fail(int status, const char *format, ...)
     return status;
 }
 
+int cli_finish(int status)
+{
+    if (status == 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        return cli_fail(EXIT_FAILURE,
+                        "cannot write the output: is its disk full, or its pipe closed?");
+    return status;
+}
+
 /* GLib leaves "--" in place when a word after it starts with a dash. */
 static void drop_separator(int *argc, char **argv)
 {

@@ -27,5 +27,8 @@ bool cli_parse(const struct command *command, const GOptionEntry *options,
 /* Prints "PROGRAM: MESSAGE" on stderr, safe for a terminal, and returns `status`. */
 int cli_fail(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* The status to exit with: `status`, unless that is 0 and stdout did not take all the output. */
+int cli_finish(int status);
+
 /* Sets the program's name and reads text as UTF-8, whatever the locale. Call it first. */
 void cli_init(const char *program);

@@ -27,7 +27,8 @@ static void render_text(G_GNUC_UNUSED struct frontend *self, const cJSON *event)
         fprintf(stderr, "%s%s\n", event_is(event, "end") ? "stamina: " : "· ", line);
     gint64 status = json_get_int(event, "status", 0);
     if (event_is(event, "end") && status != 0 && status != 2)
-        fprintf(stderr, "To go on: stamina run --resume %s\n", json_get_text(event, "session"));
+        fprintf(stderr, "To go on: stamina run --resume %s, with the same flags\n",
+                json_get_text(event, "session"));
 }
 
 static void render_json(G_GNUC_UNUSED struct frontend *self, const cJSON *event)
