@@ -21,29 +21,30 @@ struct attempt {
     struct turn *turn;
     struct session *session;
     gint64 tokens, max_output; /* of the request sent last */
-    gint64 too_many;           /* the estimate of one that overflowed, until room is made */
-    gint64 output_cap;
-    gint64 suspected_window; /* to adopt if a smaller request then works */
-    bool dropped_reasoning;
+    gint64 output_cap;         /* or 0 */
+    gint64 suspected_window;   /* to adopt if a smaller request then works */
+    gint64 before_guess;       /* the last event before a compaction that was only a guess, or 0 */
+    bool dropped_reasoning, tried_fallback;
 };
 
-static bool make_room(struct attempt *self, struct compaction *compaction)
+/* Without room the turn stops only if that is `vital`. */
+static bool compact(struct attempt *self, struct compaction *compaction, bool vital)
 {
-    struct session *session = self->session;
-    if (self->too_many)
-        compaction->limit = MIN(compaction->limit, self->too_many * 3 / 4);
-    bool must = compaction->tokens > compaction->limit;
-    if (!self->too_many &&
-        !(compaction_is_due(compaction) && (must || compaction->tokens > session->compact_above)))
-        return true;
     g_autoptr(GError) error = NULL;
-    self->too_many = 0;
-    if (room_make(session, compaction, &error))
+    if (room_make(self->session, compaction, &error))
         return true;
     if (error_is(error, ERROR_INTERRUPTED))
         return turn_stop(self->turn, OUTCOME_INTERRUPTED, "Interrupted.");
-    session->compact_above = compaction->tokens + compaction->tokens / 10;
-    return !must || turn_stop(self->turn, OUTCOME_UNFINISHED, "Cannot go on: %s.", error->message);
+    self->session->compaction_failed_at = compaction->tokens;
+    return vital && turn_stop(self->turn, OUTCOME_UNFINISHED, "Cannot go on: %s.", error->message);
+}
+
+static bool make_room(struct attempt *self)
+{
+    struct compaction compaction = room_of(self->session);
+    if (compaction_is_due(&compaction))
+        compact(self, &compaction, compaction.tokens > compaction.limit);
+    return !self->turn->message;
 }
 
 /* Notes what the reply's count of input says about the size of `view`. */
@@ -83,7 +84,9 @@ static cJSON *ask(struct attempt *self, struct failure *failure)
     const struct view *view = history_view(session->history);
     self->tokens = budget_measure(session->history, view);
     gint64 spare = model->window - self->tokens - self->tokens / 50;
-    self->max_output = MIN(MIN(model->max_output, self->output_cap), MAX(spare, LEAST_OUTPUT));
+    self->max_output = MIN(model->max_output, MAX(spare, LEAST_OUTPUT));
+    if (self->output_cap)
+        self->max_output = MIN(self->max_output, self->output_cap);
 
     struct query query = {view, self->max_output, session->history};
     g_autoptr(cJSON) reply = model_ask(model, &query, failure);
@@ -108,33 +111,82 @@ static void adopt_window(struct session *session, gint64 window)
                    "The model's window turns out to be about %" G_GINT64_FORMAT " tokens.", window);
 }
 
-static void shrink(struct attempt *self, const struct failure *failure)
+/* The service has shown that the request is too large, whatever our count says. */
+static bool shrink(struct attempt *self, bool vital)
+{
+    struct compaction compaction = room_of(self->session);
+    compaction.limit = MIN(compaction.limit, self->tokens * 3 / 4);
+    return compact(self, &compaction, vital);
+}
+
+static bool mend_overflow(struct attempt *self, const struct failure *failure)
 {
     bool learns = failure->limit && failure->limit < self->session->model->window;
     adopt_window(self->session, failure->limit);
     gint64 spare = self->session->model->window - self->tokens;
     if (failure->blames_output && MIN(self->max_output, spare) > 4 * LEAST_OUTPUT &&
-        self->output_cap == G_MAXINT64) {
+        !self->output_cap) {
         /* Less room for the reply may be all that it takes. */
         self->output_cap =
             learns && spare < self->max_output ? spare * 9 / 10 : self->max_output / 2;
-        return;
+        return true;
     }
-    self->too_many = self->tokens;
-    if (!failure->limit && failure->kind != FAILURE_CROWDED)
+    if (!failure->limit)
         self->suspected_window = self->tokens;
+    self->before_guess = 0;
+    return shrink(self, true);
 }
 
-static bool use_fallback(struct session *session, const struct failure *failure)
+static bool drop_reasoning(struct attempt *self)
 {
-    const char *name = config_string(session->config, "model.fallback_profile");
-    if (!name || text_equal(name, config_string(session->config, "profile")))
+    if (self->dropped_reasoning)
         return false;
+    setup_repeat(self->session->history);
+    return self->dropped_reasoning = true;
+}
+
+static bool has_reasoning(const struct view *view)
+{
+    const struct message *message;
+    for (size_t i = 0; (message = view_at(view, i)); i++)
+        if (message->native)
+            return true;
+    return false;
+}
+
+/* A rejection that names no cause that we know. The cheap guess comes first, and also shows whether
+ * the rejection recurs. A compaction that does not help is taken back. */
+static bool guess_cause(struct attempt *self)
+{
+    struct history *history = self->session->history;
+    bool is_large = self->tokens >= MIN(self->session->model->window / 2, LARGE_PROMPT);
+    if ((is_large || has_reasoning(history_view(history))) && drop_reasoning(self))
+        return true;
+    if (is_large && !self->suspected_window) {
+        self->suspected_window = self->tokens;
+        self->before_guess = history_last(history);
+        return shrink(self, false);
+    }
+    if (self->before_guess)
+        history_rewind(history, self->before_guess);
+    self->before_guess = 0;
+    return false;
+}
+
+static bool use_fallback(struct attempt *self, const struct failure *failure)
+{
+    struct session *session = self->session;
+    const char *name = model_fallback(session->config);
+    if (!name || self->tried_fallback || self->turn->message)
+        return false;
+    *self = (struct attempt){self->turn, session, .tried_fallback = true};
     g_autoptr(GError) error = NULL;
-    bool ok = session_use_profile(session, name, &error);
+    bool ok = session_borrow_profile(session, name, &error);
     history_warn(session->history, "%s. Turning to the profile \"%s\"%s%s.", failure->message, name,
                  ok ? "" : " failed: ", ok ? "" : error->message);
-    return ok;
+    if (!ok) /* there is nothing for it but to wait */
+        session->model->patience = config_number(session->config, "model.patience");
+    return ok || failure->kind == FAILURE_PASSING;
 }
 
 static bool give_up(struct attempt *self, const struct failure *failure)
@@ -158,24 +210,18 @@ static bool give_up(struct attempt *self, const struct failure *failure)
 /* True if it changed something, so that asking again may work. */
 static bool recover(struct attempt *self, const struct failure *failure)
 {
-    struct session *session = self->session;
     switch (failure->kind) {
-    case FAILURE_REJECTED:
-        if (self->suspected_window || self->tokens < MIN(session->model->window / 2, LARGE_PROMPT))
-            return use_fallback(session, failure);
-        G_GNUC_FALLTHROUGH;
-    case FAILURE_CROWDED:
     case FAILURE_OVERFLOW:
-        shrink(self, failure);
-        return true;
+        return mend_overflow(self, failure);
     case FAILURE_STALE:
-        if (self->dropped_reasoning)
-            return false;
-        setup_repeat(session->history);
-        return self->dropped_reasoning = true;
+        return drop_reasoning(self);
+    case FAILURE_CROWDED:
+        return shrink(self, false) || use_fallback(self, failure);
+    case FAILURE_REJECTED:
+        return guess_cause(self) || use_fallback(self, failure);
     case FAILURE_PASSING:
     case FAILURE_QUOTA:
-        return use_fallback(session, failure);
+        return use_fallback(self, failure);
     default:
         return false;
     }
@@ -228,22 +274,19 @@ static bool follow_model(struct attempt *self)
 cJSON *request_reply(struct turn *turn)
 {
     struct session *session = turn->session;
-    struct attempt self = {turn, session, .output_cap = G_MAXINT64};
+    struct attempt self = {turn, session};
     cJSON *reply = NULL;
-    for (int recoveries = 0; !reply && !turn->message; recoveries++) {
+    for (int recoveries = 0; !reply && !turn->message && follow_model(&self) && make_room(&self);
+         recoveries++) {
         g_auto(failure) failure = {0};
-        struct compaction compaction = room_of(session);
-        if (!follow_model(&self))
-            break;
-        room_measure(&compaction);
-        if (make_room(&self, &compaction) && !(reply = ask(&self, &failure)) &&
-            (recoveries == MOST_RECOVERIES || !recover(&self, &failure)))
+        reply = ask(&self, &failure);
+        if (!reply && (recoveries == MOST_RECOVERIES || !recover(&self, &failure)))
             give_up(&self, &failure);
     }
     if (reply) {
         adopt_window(session, self.suspected_window);
         prepare_calls(session, reply);
     }
-    history_set_state(session->history, MODEL_KEY, model_memory(session->model));
+    session_remember_model(session);
     return reply;
 }

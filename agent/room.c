@@ -55,14 +55,11 @@ struct compaction room_prepare(struct session *session, struct history *history,
 
 struct compaction room_of(struct session *session)
 {
-    return room_prepare(session, session->history, session->model->window,
-                        session->model->max_output);
-}
-
-void room_measure(struct compaction *compaction)
-{
-    const struct view *view = history_view(compaction->history);
-    compaction->tokens = budget_measure(compaction->history, view);
+    struct compaction compaction =
+        room_prepare(session, session->history, session->model->window, session->model->max_output);
+    compaction.tokens = budget_measure(session->history, history_view(session->history));
+    compaction.failed_at = session->compaction_failed_at;
+    return compaction;
 }
 
 bool room_make(struct session *session, struct compaction *compaction, GError **error)
@@ -81,7 +78,7 @@ bool room_make(struct session *session, struct compaction *compaction, GError **
     if (!ok)
         return false;
 
-    session->compact_above = 0;
+    session->compaction_failed_at = 0;
     g_auto(hook_event) after = {HOOK_AFTER_COMPACT, .reason = reason,
                                 .text =
                                     json_get_text(history_compaction(session->history), "summary")};
@@ -104,6 +101,5 @@ bool session_compact(struct session *self, const char *focus, GError **error)
     struct compaction compaction = room_of(self);
     compaction.manual = true;
     compaction.focus = focus;
-    room_measure(&compaction);
     return room_make(self, &compaction, error);
 }

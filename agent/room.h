@@ -9,11 +9,8 @@
 struct compaction room_prepare(struct session *session, struct history *history, gint64 window,
                                gint64 max_output);
 
-/* The same for the session's own history and connected model. */
+/* The same for the session's next request, which it measures, and its connected model. */
 struct compaction room_of(struct session *session);
-
-/* Sets `tokens` to the size of the next request. */
-void room_measure(struct compaction *compaction);
 
 /* As compaction_run, with the hooks around it. One that puts it off gives ERROR_NOT_FOUND. */
 bool room_make(struct session *session, struct compaction *compaction, GError **error);

@@ -84,6 +84,19 @@ static void pass_to_frontend(const cJSON *event, void *data)
     frontend->render(frontend, event);
 }
 
+static void warn_of_surprises(struct history *history, const char *directory)
+{
+    if (history_damage(history))
+        history_warn(history,
+                     "The session's log is damaged in %d place(s). Every intact record was kept.",
+                     history_damage(history));
+    const char *before = json_get_string(history_setup(history), "directory");
+    g_autofree char *now = g_utf8_make_valid(directory, -1);
+    if (before && !text_equal(before, now))
+        history_warn(history, "This session worked in %s, but is now in %s. -C chooses the folder.",
+                     before, now);
+}
+
 struct session *session_open(const struct options *options, struct frontend *frontend,
                              enum session_access access, GError **error)
 {
@@ -102,11 +115,7 @@ struct session *session_open(const struct options *options, struct frontend *fro
                              .parts = g_array_new(false, false, sizeof(struct part)),
                              .usage = usage_so_far(history)};
     history_listen(history, pass_to_frontend, frontend);
-    if (history_damage(history))
-        history_warn(history,
-                     "The session's log is damaged in %d place(s). Every intact record "
-                     "was kept.",
-                     history_damage(history));
+    warn_of_surprises(history, options->directory);
     self->trusted = trust_decide(self, access == SESSION_WRITE);
     if (!load_config(self, error))
         return NULL;
@@ -194,6 +203,21 @@ bool session_use_profile(struct session *self, const char *name, GError **error)
         self->first_model = current;
     else
         model_free(current);
+    return true;
+}
+
+void session_remember_model(struct session *self)
+{
+    if (self->model && !self->model->stands_in)
+        history_set_state(self->history, MODEL_KEY, model_memory(self->model));
+}
+
+bool session_borrow_profile(struct session *self, const char *name, GError **error)
+{
+    session_remember_model(self);
+    if (!session_use_profile(self, name, error))
+        return false;
+    self->model->stands_in = true;
     return true;
 }
 

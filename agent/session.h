@@ -30,7 +30,7 @@ struct session {
     bool started;
     cJSON *usage;
     gint64 steps_spent, tokens_spent;
-    gint64 compact_above; /* tokens below which compacting was found not to pay */
+    gint64 compaction_failed_at; /* see struct compaction */
     bool warned_of_truncation;
 };
 
@@ -64,6 +64,12 @@ bool session_connect(struct session *self, GError **error);
  * A hook may call these. On failure nothing changes. */
 bool session_use_profile(struct session *self, const char *name, GError **error);
 bool session_use_model(struct session *self, const char *name, GError **error);
+
+/* As session_use_profile, for a while: a resume goes back to the model that is in use now. */
+bool session_borrow_profile(struct session *self, const char *name, GError **error);
+
+/* Logs which model is in use and what it has taught, for a resume. */
+void session_remember_model(struct session *self);
 
 /* The caller's list of the names that session_use_model can take. */
 cJSON *session_list_models(struct session *self, GError **error);

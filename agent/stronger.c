@@ -24,7 +24,7 @@ static bool leave(struct session *self, struct detour *detour, GError **error)
         return true;
     text_assign(&detour->profile, json_get_string(status, "profile"));
     text_assign(&detour->model, json_get_string(status, "model"));
-    detour->away = session_use_profile(self, stronger, error);
+    detour->away = session_borrow_profile(self, stronger, error);
     if (detour->away)
         history_notice(self->history, "Going on with the profile %s", stronger);
     return detour->away;

@@ -1,5 +1,7 @@
 #include "base/secret.h"
 
+#include "base/text.h"
+
 enum { SHORTEST_REAL_KEY = 12 };
 
 static GHashTable *secrets;
@@ -9,7 +11,7 @@ const char *secret_take(const char *variable)
     if (!secrets)
         secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     char *value = getenv(variable);
-    if (value && *value) {
+    if (!text_is_blank(value)) {
         g_hash_table_insert(secrets, g_strdup(variable), g_strstrip(g_strdup(value)));
         memset(value, 0, strlen(value)); /* or /proc/PID/environ would still show it */
         g_unsetenv(variable);

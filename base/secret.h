@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 /* Moves a variable out of the environment, wiping it there, and returns its value, which lasts as
- * long as the program. Later calls return it again. NULL if it is unset or empty. */
+ * long as the program. Later calls return it again. NULL if it is unset or blank. */
 const char *secret_take(const char *variable);
 
 /* Replaces each taken value in `text`, and says whether there was one. Short stand-ins for a key,

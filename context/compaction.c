@@ -63,7 +63,8 @@ static gint64 steps_since_compaction(const struct history *history)
 bool compaction_is_due(const struct compaction *self)
 {
     const struct strategy *strategy = find_strategy(self->settings.strategy);
-    if (!strategy->propose)
+    if (!strategy->propose ||
+        self->tokens <= MIN(self->limit, self->failed_at + self->failed_at / 10))
         return false;
     /* What could not be brought under the threshold is not compacted again at every step. */
     gint64 after = json_get_int(history_compaction(self->history), "after", 0);

@@ -23,6 +23,7 @@ struct compaction {
     const char *directory; /* what the paths in events start from */
     gint64 window, limit;  /* tokens: the model's, and the most that a request may have */
     gint64 tokens;         /* in the request as it is */
+    gint64 failed_at;      /* `tokens` when the last try came to nothing, or 0 */
     bool manual;
     const char *focus;    /* what the user wants kept, or NULL */
     const char *sections; /* of the ledger, from the hooks, or NULL */
@@ -36,6 +37,7 @@ bool compaction_check_strategy(const char *name, GError **error);
 /* The size in tokens at which to compact. */
 gint64 compaction_threshold(const struct compaction *self);
 
+/* After a try that came to nothing, not until the request has grown by a tenth or cannot fit. */
 bool compaction_is_due(const struct compaction *self);
 
 /* True if it recorded a compaction. If not, the error is ERROR_NOT_FOUND when the request fits and

@@ -10,7 +10,7 @@ struct replay {
     const struct compaction *trial;
     double bytes_per_token;
     GArray *prints; /* of the last request: a hash of its fixed start, then of each message */
-    gint64 requests, input, cached, peak, summaries, summary_tokens, compact_above;
+    gint64 requests, input, cached, peak, summaries, summary_tokens;
     cJSON *compactions;
     GError *stop;
 };
@@ -53,8 +53,8 @@ static bool make_room(struct replay *self)
     struct compaction *compaction = &self->compaction;
     const struct view *view = history_view(compaction->history);
     compaction->tokens = tokens_in(self, view->bytes);
-    bool must = compaction->tokens > compaction->limit;
-    if (!must && (compaction->tokens <= self->compact_above || !compaction_is_due(compaction)))
+    bool must = compaction->tokens > compaction->limit; /* as a service would say */
+    if (!must && !compaction_is_due(compaction))
         return true;
     g_autoptr(GError) error = NULL;
     if (compaction_run(compaction, &error)) {
@@ -63,11 +63,11 @@ static bool make_room(struct replay *self)
         json_foreach (member, event)
             if (text_is_among(member->string, "turn|before|after|fallback"))
                 json_set(entry, member->string, json_copy(member));
-        self->compact_above = 0;
+        compaction->failed_at = 0;
     } else if (must || error_is(error, ERROR_INTERRUPTED)) {
         self->stop = g_steal_pointer(&error);
     } else {
-        self->compact_above = compaction->tokens + compaction->tokens / 10;
+        compaction->failed_at = compaction->tokens;
     }
     return !self->stop;
 }

@@ -65,8 +65,7 @@ static void on_event(const char *data, size_t length, void *context)
             show_growth(stream, "text", draft->text, &stream->text_shown);
     }
     /* Some servers ignore the cap on output, and a model that repeats itself never ends. */
-    if (draft->text->len + draft->reasoning->len >
-        RUNAWAY_FACTOR * (size_t)stream->model->max_output) {
+    if (draft_bytes(draft) > RUNAWAY_FACTOR * (size_t)stream->model->max_output) {
         draft->finish = "length";
         draft->closed = true;
     }
@@ -232,7 +231,9 @@ static bool adapt(struct model *model, const struct query *query, const struct f
     if (failure->kind == FAILURE_TRAIT) {
         model->traits ^= failure->trait;
         model->fixed_traits |= failure->trait;
-        model->flipped_traits |= failure->trait;
+        model->flipped_traits ^= failure->trait;
+        if (failure->trait == TRAIT_THINKS && model->effort)
+            history_warn(query->history, "Going on without model.effort. %s", failure->message);
         if (failure->trait == TRAIT_SCHEMA_CALLS)
             history_notice(query->history, "This server has no tool calls, so replies are "
                                            "constrained by a JSON Schema instead.");

@@ -189,6 +189,7 @@ static void decode_delta(struct draft *draft, const cJSON *delta)
     }
     g_string_append(draft->text, json_get_text(delta, "content"));
     g_string_append(draft->text, json_get_text(delta, "refusal"));
+    draft->refused |= *json_get_text(delta, "refusal") != '\0';
     json_foreach (part, json_get(delta, "content")) {
         g_string_append(draft->text, json_get_text(part, "text"));
         json_foreach (thought, json_get(part, "thinking"))
@@ -222,7 +223,7 @@ static void decode(struct draft *draft, const cJSON *event)
         draft->finish = "length";
     else if (text_equal(finish, "model_context_window_exceeded"))
         draft->finish = "overflow";
-    else if (text_equal(finish, "content_filter"))
+    else if (g_str_has_prefix(finish, "content_filter") || text_equal(finish, "sensitive"))
         draft->finish = "refusal";
     else if (*finish && !draft->finish)
         draft->finish = "stop";

@@ -26,12 +26,18 @@ static cJSON *fetch(struct model *model, const char *base, const char *path, con
     return NULL;
 }
 
+/* Anthropic lists claude-x only as claude-x-20261225. */
+static bool is_named(const char *id, const char *name)
+{
+    return name && g_str_has_prefix(id, name) && pattern_occurs("^(-\\d{8})?$", id + strlen(name));
+}
+
 static const cJSON *choose(const cJSON *list, const char *name, const char *preferred)
 {
     const cJSON *best = NULL;
     json_foreach (entry, list) {
         const char *id = json_get_text(entry, "id");
-        if (text_equal(id, name))
+        if (is_named(id, name))
             return entry;
         bool suits = preferred ? pattern_occurs(preferred, id) : !pattern_occurs("^$|embed", id);
         bool is_newer =
@@ -126,7 +132,7 @@ bool service_discover(const struct service *self, struct model *model, GError **
         return error_set(error, "%s lists no model", model->base_url);
 
     g_autofree char *origin = url_origin(model->base_url);
-    if (self->default_model)
+    if (self->default_model && service_is_itself(self, origin))
         return true;
     if (!model->window || json_is(listing, "data.0.owned_by", "llamacpp"))
         read_llama_props(model, origin);

@@ -60,6 +60,14 @@ void draft_add_arguments(struct draft_call *call, const cJSON *piece)
         g_string_append(call->arguments, printed ? printed : piece->valuestring);
 }
 
+size_t draft_bytes(const struct draft *self)
+{
+    size_t bytes = self->text->len + self->reasoning->len;
+    for (guint i = 0; i < self->calls->len; i++)
+        bytes += ((struct draft_call *)self->calls->pdata[i])->arguments->len;
+    return bytes;
+}
+
 void draft_count(struct draft *self, const char *name, double count)
 {
     if (count > 0 && count < 1e12)
@@ -101,7 +109,8 @@ cJSON *draft_to_reply(struct draft *self)
     }
     cJSON *reply =
         json_object("text", unless_blank(self->text), "reasoning", unless_blank(self->reasoning),
-                    "finish", json_string(self->finish), "usage", json_copy(self->usage), NULL);
+                    "finish", json_string(self->refused ? "refusal" : self->finish), "usage",
+                    json_copy(self->usage), NULL);
     json_set(reply, "calls", json_first(calls) ? g_steal_pointer(&calls) : NULL);
     json_set(reply, "native", json_first(native) ? g_steal_pointer(&native) : NULL);
     return reply;

@@ -16,6 +16,7 @@ struct draft {
     cJSON *native;
     cJSON *usage;       /* as in a reply event */
     const char *finish; /* NULL until the reply is whole; "overflow" if the window ended it */
+    bool refused;       /* the text is a refusal, whatever `finish` says */
     bool closed;        /* nothing more will follow, not even usage */
 };
 
@@ -31,6 +32,9 @@ struct draft_call *draft_find_call(const struct draft *self, gint64 index);
 
 /* Adds to a call's arguments, which some servers send as an object instead of as text. */
 void draft_add_arguments(struct draft_call *call, const cJSON *piece);
+
+/* Of its text, its reasoning and its calls' arguments. */
+size_t draft_bytes(const struct draft *self);
 
 /* Sets a member of the usage. Zero never replaces a count. */
 void draft_count(struct draft *self, const char *name, double count);

@@ -9,9 +9,14 @@ enum { WORDING_LIMIT = 16 << 10, MESSAGE_LIMIT = 400, SMALLEST_LIMIT = 256 };
 
 static const char quota[] =
     "insufficient_quota|credit.balance|spend_limit|usage_limit_exceeded|billing_error|"
+    "specified (\\w+ )*usage limit|"
     "insufficient (credits|balance|funds)|(monthly|weekly|daily) (\\w+ )?(quota|limit)";
 static const char rate_limit[] = "rate.?limit|tokens per min|too many (tokens|requests)|throttl";
+static const char wrong_name[] =
+    "model_not_found|not a valid model|invalid model(:| id| name)|model not exist|"
+    "(valid|incorrect) api.key|api.key.(not valid|invalid)";
 static const char stale[] = "bound to a different conversation|invalid_encrypted_content|"
+                            "thinking.? blocks.{0,50}cannot be modified|"
                             "corrupted thought signature|invalid .?signature.? in .?thinking|"
                             "items are not persisted|without its required (following|.reasoning)";
 static const char output_limit[] = "(?|> (\\d+), which is the maximum allowed number of output|at "
@@ -34,6 +39,7 @@ static const char window[] =
     "token limit: (\\d+)|\\[1, (\\d+)\\])";
 static const char counts_output[] = "max_(completion_)?tokens|\\d+ (output tokens|in the "
                                     "(output|completion))";
+static const char abandoned[] = "error|abort|aborted|network_error|insufficient_system_resource";
 
 #define REFUSED(parameter)                                                                         \
     "(?s)^(?=.*(support|unknown|unrecognized|unexpected|forbidden|not permitted|not allowed|"      \
@@ -47,7 +53,7 @@ static const struct rule {
 } rules[] = {
     {"reasoning_content.{0,60}(must be passed back|is missing)", TRAIT_NEEDS_REASONING, true},
     {"missing a thought_signature", TRAIT_SIGNED_CALLS, true},
-    {"with a length of 9|length 9", TRAIT_SHORT_IDS, true},
+    {"with a length of 9|length 9|\\.id.: string too long", TRAIT_SHORT_IDS, true},
     {"roles must alternate|role .user. after role .tool.", TRAIT_ALTERNATES, true},
     {"enable-auto-tool-choice|requires --jinja|(not|n't) support (tool|function)|"
      "(tools|tool use|tool calling|function calling) (is|are) not (supported|enabled)|"
@@ -59,7 +65,7 @@ static const struct rule {
     {REFUSED("prompt_cache_key"), TRAIT_CACHE_KEY, false},
     {REFUSED("cache_control"), TRAIT_CACHE_MARKS, false},
     {REFUSED("\\bstrict\\b|schema for function"), TRAIT_STRICT, false},
-    {"(grammar|schema) is too (large|complex)", TRAIT_STRICT, false},
+    {"(grammar|schema) is too (large|complex)|grammar compilation", TRAIT_STRICT, false},
     {REFUSED("reasoning[_.](effort|summary|encrypted)|output_config|adaptive|\\bthinking\\b|"
              "encrypted content"),
      TRAIT_THINKS, false},
@@ -88,7 +94,7 @@ bool failure_in_event(const cJSON *event)
 {
     return json_first(json_get(event, "error")) || *json_get_text(event, "error") ||
            json_is(event, "object", "error") ||
-           json_is(event, "choices.0.finish_reason", "error") ||
+           text_is_among(json_get_text(event, "choices.0.finish_reason"), abandoned) ||
            text_is_among(json_get_text(event, "type"), "error|response.failed");
 }
 
@@ -100,6 +106,18 @@ static const cJSON *unwrap(const cJSON *json)
         if (json_get(json, wrappers[i]))
             json = json_get(json, wrappers[i]);
     return json;
+}
+
+/* An error may quote the conversation, whose words must not pass for the service's. */
+static void drop_quotations(cJSON *json)
+{
+    if (cJSON_IsObject(json)) {
+        json_set(json, "input", NULL);
+        json_set(json, "failed_generation", NULL);
+        json_set(json, "delta", NULL);
+    }
+    json_foreach (child, json)
+        drop_quotations(child);
 }
 
 /* All that the error says, with JSON's escapes undone. */
@@ -164,10 +182,13 @@ static enum failure_kind kind_by_status(const struct rejection *rejection, const
                                         long status)
 {
     const char *advice = header(rejection, "x-should-retry");
-    if (advice)
-        return text_equal(advice, "true") ? FAILURE_PASSING : FAILURE_REJECTED;
-    if (status == 401 || status == 403 || status == 404 || status == 405 || status / 100 == 3)
+    if (text_equal(advice, "true"))
+        return FAILURE_PASSING;
+    if (status == 401 || status == 403 || status == 404 || status == 405 || status / 100 == 3 ||
+        (status / 100 == 4 && pattern_occurs(wrong_name, wording)))
         return FAILURE_SETUP;
+    if (advice)
+        return FAILURE_REJECTED;
     /* A call that the server itself could not parse may come out right the next time. */
     if (status / 100 != 4 || status == 408 || status == 409 || strstr(wording, "tool_use_failed"))
         return FAILURE_PASSING;
@@ -210,12 +231,15 @@ static long implied_status(const cJSON *error)
     const char *type = json_get_text(error, "type");
     if (text_is_among(type, "authentication_error|permission_error|not_found_error"))
         return 401;
+    if (json_is(error, "code", "invalid_prompt"))
+        return 400;
     return json_get_int(error, "code", text_equal(type, "invalid_request_error") ? 400 : 0);
 }
 
 void failure_classify(struct failure *self, const struct rejection *rejection)
 {
     g_autoptr(cJSON) body = json_parse(rejection->body, -1, NULL);
+    drop_quotations(body);
     const cJSON *error = unwrap(body);
     g_autofree char *wording = wording_of(error, rejection->body);
     failure_clear(self);

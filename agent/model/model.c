@@ -16,6 +16,12 @@ static const char no_model[] = {
 
 static const struct service unknown_service = {"server", .wire = &wire_chat};
 
+struct address {
+    const struct service *service;
+    const char *base_url, *api, *name, *key_env;
+    bool url_is_given, is_a_guess;
+};
+
 void model_hide_keys(const struct config *config)
 {
     secret_take(OWN_KEY);
@@ -55,20 +61,19 @@ static bool may_have_own_key(const char *base_url)
     return text_equal(origin, first_origin) && secret_take(OWN_KEY);
 }
 
-static bool choose_key(struct model *self, const struct config *config,
-                       const struct service *service, bool url_is_given, GError **error)
+static bool choose_key(struct model *self, const struct address *address, GError **error)
 {
-    const char *named = url_is_given ? config_string(config, "model.key_env") : NULL;
-    if (named)
-        self->key_variable = g_intern_string(named);
-    else if (url_is_given && may_have_own_key(self->base_url))
+    self->key_was_named = address->key_env != NULL;
+    if (address->key_env)
+        self->key_variable = g_intern_string(address->key_env);
+    else if (address->url_is_given && may_have_own_key(self->base_url))
         self->key_variable = OWN_KEY;
     else
-        self->key_variable = key_variable_of(service);
+        self->key_variable = key_variable_of(address->service);
     self->key = self->key_variable ? secret_take(self->key_variable) : NULL;
-    return self->key || !named ||
-           error_set(error, "%s is not set, though %s names it as model.key_env", named,
-                     config_origin(config, "model.key_env"));
+    return self->key || !address->key_env ||
+           error_set(error, "%s is not set, though model.key_env names it for %s", address->key_env,
+                     self->base_url);
 }
 
 /* The base URL without a trailing slash or a pasted endpoint, and with the usual version. */
@@ -94,7 +99,7 @@ static const struct wire *choose_wire(const char *api, const struct service *ser
         if (text_equal(api, wires[i]->name))
             return wires[i];
     /* A server that stands in for OpenAI seldom has more than Chat Completions. */
-    bool stands_in = service->wire == &wire_responses && !strstr(base_url, "//api.openai.com");
+    bool stands_in = service->wire == &wire_responses && !service_is_itself(service, base_url);
     return stands_in ? &wire_chat : service->wire;
 }
 
@@ -108,9 +113,7 @@ static void choose_traits(struct model *self, const struct config *config,
                           const struct service *service)
 {
     self->traits = self->wire->traits | (self->effort ? TRAIT_THINKS : 0);
-    g_autofree char *origin = url_origin(self->base_url);
-    g_autofree char *usual = service->base_url ? url_origin(service->base_url) : NULL;
-    if (text_equal(origin, usual))
+    if (service_is_itself(service, self->base_url))
         self->traits = (self->traits | service->with) & ~service->without;
     if (self->wire == &wire_chat && pattern_occurs("kimi", self->name))
         self->traits |= TRAIT_NUMBERED_IDS;
@@ -126,6 +129,12 @@ static void choose_traits(struct model *self, const struct config *config,
         set_trait(self, TRAIT_STRICT, config_boolean(config, "model.strict"));
 }
 
+const char *model_fallback(const struct config *config)
+{
+    const char *name = config_string(config, "model.fallback_profile");
+    return text_is_blank(name) || text_equal(name, config_string(config, "profile")) ? NULL : name;
+}
+
 static void read_settings(struct model *self, const struct config *config)
 {
     self->effort = g_strdup(config_string(config, "model.effort"));
@@ -133,9 +142,8 @@ static void read_settings(struct model *self, const struct config *config)
     self->max_output = config_integer(config, "model.max_output");
     self->first_token_timeout = config_number(config, "model.first_token_timeout");
     self->idle_timeout = config_number(config, "model.idle_timeout");
-    self->patience = config_number(config, config_string(config, "model.fallback_profile")
-                                               ? "model.fallback_after"
-                                               : "model.patience");
+    self->patience =
+        config_number(config, model_fallback(config) ? "model.fallback_after" : "model.patience");
     self->price.input = config_number(config, "model.price.input");
     self->price.output = config_number(config, "model.price.output");
     self->price.cached = config_get(config, "model.price.cached")
@@ -164,12 +172,6 @@ static void settle_limits(struct model *self, const cJSON *memory)
         self->max_output = MIN(ASSUMED_OUTPUT, self->window / 2);
 }
 
-struct address {
-    const struct service *service;
-    const char *base_url, *api, *name;
-    bool url_is_given, is_a_guess;
-};
-
 static bool connect_to(struct model *self, const struct config *config, struct address address,
                        const cJSON *memory, GError **error)
 {
@@ -182,7 +184,7 @@ static bool connect_to(struct model *self, const struct config *config, struct a
     self->base_url = tidy_url(address.base_url, self->wire);
     self->name = g_strdup(address.name);
     read_settings(self, config);
-    if (!choose_key(self, config, address.service, address.url_is_given, error))
+    if (!choose_key(self, &address, error))
         return false;
     if (self->wire != &wire_chat && text_equal(config_string(config, "model.tool_calls"), "schema"))
         return error_set(error, "model.tool_calls=schema needs --api chat");
@@ -204,6 +206,8 @@ static bool connect_to(struct model *self, const struct config *config, struct a
     settle_limits(self, memory);
     choose_traits(self, config, address.service);
     self->flipped_traits = json_get_int(memory, "flipped_traits", 0) & ~self->fixed_traits;
+    if (self->effort) /* it may have been corrected since */
+        self->flipped_traits &= ~TRAIT_THINKS;
     self->traits ^= self->flipped_traits;
     self->has_answered = json_get_bool(memory, "has_answered");
     return true;
@@ -225,8 +229,8 @@ static const struct service *hosted_service(const char *name, const char *api)
 {
     const struct service *first = NULL;
     for (const struct service *service = services; !service_is_local(service); service++) {
-        bool is_set_up =
-            has_key(service) || (service->url_variable && g_getenv(service->url_variable));
+        bool is_set_up = has_key(service) ||
+                         (service->url_variable && !text_is_blank(g_getenv(service->url_variable)));
         if (!is_set_up ||
             (api && text_equal(api, "anthropic") != (service->wire == &wire_anthropic)))
             continue;
@@ -258,6 +262,20 @@ static struct model *find_model(const struct config *config, struct address addr
     return NULL;
 }
 
+/* Settings that name no server mean the remembered one, unless they name another model and a
+ * hosted service may have it. */
+static void recall_address(struct address *address, const cJSON *memory)
+{
+    if (address->name && !json_is(memory, "model", address->name) &&
+        hosted_service(address->name, address->api))
+        return;
+    address->base_url = json_get_string(memory, "base_url");
+    address->api = address->api ? address->api : json_get_string(memory, "api");
+    address->name = address->name ? address->name : json_get_string(memory, "model");
+    address->key_env = json_get_string(memory, "key_env");
+    address->url_is_given = json_is(memory, "key_variable", OWN_KEY);
+}
+
 struct model *model_new(const struct config *config, const cJSON *memory, GError **error)
 {
     struct address address = {.base_url = config_string(config, "model.base_url"),
@@ -265,13 +283,10 @@ struct model *model_new(const struct config *config, const cJSON *memory, GError
                               .name = config_string(config, "model.name")};
     address.name = text_is_blank(address.name) ? NULL : address.name;
     address.url_is_given = address.base_url != NULL;
-    if (!address.base_url && memory &&
-        (!address.name || !hosted_service(address.name, address.api))) {
-        address.base_url = json_get_string(memory, "base_url");
-        address.api = address.api ? address.api : json_get_string(memory, "api");
-        address.name = address.name ? address.name : json_get_string(memory, "model");
-        address.url_is_given = json_is(memory, "key_variable", OWN_KEY);
-    }
+    if (address.url_is_given)
+        address.key_env = config_string(config, "model.key_env");
+    else if (memory)
+        recall_address(&address, memory);
     if (!address.base_url)
         return find_model(config, address, memory, error);
     address.service = service_at(address.base_url);
@@ -294,7 +309,8 @@ cJSON *model_memory(const struct model *self)
 {
     return json_object(
         "base_url", json_string(self->base_url), "api", json_string(self->wire->name), "model",
-        json_string(self->name), "key_variable", json_string(self->key_variable), "stated_window",
+        json_string(self->name), "key_variable", json_string(self->key_variable), "key_env",
+        json_string(self->key_was_named ? self->key_variable : NULL), "stated_window",
         json_number(self->stated_window), "window", json_number(self->window), "flipped_traits",
         json_number(self->flipped_traits), "has_answered", json_bool(self->has_answered), NULL);
 }

@@ -14,6 +14,7 @@ struct model {
     const char *service; /* a name for people */
     char *base_url, *name, *effort;
     const char *key, *key_variable; /* either may be NULL */
+    bool key_was_named;             /* by model.key_env */
 
     gint64 window, max_output; /* tokens; errors may lower them */
     gint64 stated_window;      /* before they did */
@@ -30,6 +31,7 @@ struct model {
     struct http *http;
     struct printer printer;
     bool has_answered; /* in this session, at any time */
+    bool stands_in;    /* for the session's own model, to which a resume goes back */
 };
 
 /* Takes every model key out of the environment. Call it before any child is started. */
@@ -40,6 +42,9 @@ void model_hide_keys(const struct config *config);
  * STAMINA_API_KEY goes to the first base URL that the program uses, and no other. */
 struct model *model_new(const struct config *config, const cJSON *memory, GError **error);
 void model_free(struct model *self);
+
+/* The profile to turn to in an outage, unless that is the one in force; or NULL. */
+const char *model_fallback(const struct config *config);
 
 /* The caller's list of the names of all the models at its service. */
 cJSON *model_list(struct model *self, GError **error);

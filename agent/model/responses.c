@@ -137,6 +137,7 @@ static void decode(struct draft *draft, const cJSON *event)
     if (text_is_among(type, "response.output_text.delta|response.refusal.delta")) {
         g_string_append(draft->text, delta);
         g_string_append(draft->block, delta);
+        draft->refused |= text_equal(type, "response.refusal.delta");
     } else if (text_is_among(type, "response.reasoning_summary_text.delta|"
                                    "response.reasoning_text.delta")) {
         g_string_append(draft->reasoning, delta);

@@ -40,7 +40,7 @@ char *service_url(const struct service *self)
         return g_strdup(named);
     /* OLLAMA_HOST is a host, perhaps with a scheme or a port. */
     return g_strconcat(strstr(named, "://") ? "" : "http://", named,
-                       strchr(named, ':') ? "" : ":11434", "/v1", NULL);
+                       strchr(named, ':') ? "" : ":11434", NULL);
 }
 
 char *url_origin(const char *url)
@@ -57,13 +57,19 @@ char *url_origin(const char *url)
                       text_equal(host, "localhost") ? "127.0.0.1" : host, port, "", NULL, NULL);
 }
 
+bool service_is_itself(const struct service *self, const char *base_url)
+{
+    g_autofree char *origin = url_origin(base_url);
+    g_autofree char *usual = self->base_url ? url_origin(self->base_url) : NULL;
+    return text_equal(origin, usual);
+}
+
 const struct service *service_at(const char *base_url)
 {
     g_autofree char *origin = url_origin(base_url);
     for (const struct service *service = services; origin && service->name; service++) {
-        g_autofree char *named = service_url(service);
-        g_autofree char *usual = url_origin(service->base_url), *other = url_origin(named);
-        if (text_equal(origin, usual) || text_equal(origin, other))
+        g_autofree char *named = service_url(service), *other = url_origin(named);
+        if (service_is_itself(service, base_url) || text_equal(origin, other))
             return service;
     }
     return NULL;

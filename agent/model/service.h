@@ -22,6 +22,9 @@ bool service_is_local(const struct service *self);
 /* The base URL that the service's own variable names, or else its usual one. */
 char *service_url(const struct service *self);
 
+/* Whether `base_url` is the service's usual address, and not a stand-in's. */
+bool service_is_itself(const struct service *self, const char *base_url);
+
 /* The service that `base_url` belongs to, or NULL. */
 const struct service *service_at(const char *base_url);
 

@@ -231,6 +231,28 @@ def test_the_true_window_is_learned(world, kind):
     assert sum(request.tokens > 16000 for request in model.requests) <= 2
 
 
+def test_one_unexplained_rejection_costs_no_history_and_teaches_no_window(world):
+    write_files(world, 10)
+    world.serve([*reads(10), OVERFLOWS["vague"], "Done."], summaries=summary(), rewrites=True)
+    assert "window turns out" not in world.run("Go.").err
+    assert not world.events("compaction")
+
+
+def test_a_compaction_that_mends_no_rejection_is_taken_back(world):
+    write_files(world, 10)
+    script = [*reads(10), *[overflow("Account under review.")] * 3, "Done."]
+    model = world.serve(script, summaries=summary(), rewrites=True)
+    assert "under review" in world.run("Go.", status=3).err
+    assert "needle-0" not in model.requests[-1].text
+    world.run("--continue")
+    assert model.requests[-1].text == model.requests[10].text
+
+
+def test_the_rejection_of_a_large_prompt_is_told_in_the_services_words(world):
+    world.serve(lambda _: overflow("Account under review."))
+    assert "under review" in world.run("-", stdin=filler(80000), status=3).err
+
+
 def test_room_for_the_reply_is_given_up_before_any_history(world):
     wording = (
         "This model's maximum context length is 32000 tokens. However, you requested 16000 output "

@@ -144,6 +144,41 @@ def test_a_key_in_the_environment_chooses_the_service_and_model(world):
     assert model.requests[0].headers["x-api-key"] == KEY
 
 
+def test_an_alias_has_the_window_of_its_dated_model(world):
+    listing = [{"id": "claude-9-5-20270101"}, {"id": "claude-9-20260101", "max_input_tokens": 500000}]
+    model = world.serve([], pages={"/v1/models": {"data": listing}})
+    found = doctor(world, "--base-url", model.url, "--model", "claude-9")
+    assert (found["model"], found["window"]) == ("claude-9", "500000 tokens (discovered)")
+
+
+def test_a_blank_variable_chooses_no_service(world):
+    world.env |= {"ANTHROPIC_BASE_URL": "", "OPENAI_API_KEY": " ", "GROQ_API_KEY": KEY}
+    assert doctor(world, "--model", "m", "--context-window", "9000")["key"] == "GROQ_API_KEY"
+
+
+def test_ollama_standing_in_for_openai_tells_its_window(world):
+    world.env["OPENAI_BASE_URL"] = world.serve([], pages=LOCAL_SERVERS["Ollama"][1]).url
+    assert doctor(world)["window"] == "12345 tokens (discovered)"
+
+
+def test_a_resumed_session_keeps_its_server_and_its_key(world):
+    other, own = world.serve([]), world.serve(["One.", "Two."])
+    world.env |= {"OPENAI_BASE_URL": other.url, "OWN_KEY": KEY, "STAMINA_MODEL": "scripted"}
+    world.run("--set", "model.key_env=OWN_KEY", "First.")
+    world.stamina("run", "--continue", "Second.")
+    assert own.requests[1].headers["authorization"].endswith(KEY) and not other.visits
+
+
+def test_a_resumed_session_has_left_the_stronger_profile(world):
+    feedback = {"stronger_profile": "strong", "stronger_after": 0, "retries": 1}
+    world.write({OWN: {"feedback": feedback, "profiles": {"strong": {"model.name": "costly"}}}})
+    script = [call("write", file_path="red", content=""), "Done.", "Done.", "Fine."]
+    model = world.serve(script, rewrites=True)
+    world.run("--yes", "--test", "test ! -e red", "Go.", status=1)
+    world.stamina("run", "--continue", "--test", "", "Next.")
+    assert [each.body["model"] for each in model.requests[-2:]] == ["costly", "scripted"]
+
+
 def test_the_models_name_chooses_among_keys(world):
     world.env |= {"OPENAI_API_KEY": KEY, "OPENROUTER_API_KEY": KEY}
     found = doctor(world, "--model", "anthropic/claude-x", "--context-window", "9000")

@@ -210,6 +210,21 @@ def test_sessions_show_and_fork(world):
     assert "1 to 2" in world.stamina("fork", "--turn", "3", status=2).err
 
 
+def test_output_that_cannot_be_written_is_no_success(world):
+    world.serve(["Done."])
+    for words in (["run", *world.flags, "Go."], ["show", "--json"], ["sessions"]):
+        with open("/dev/full", "wb") as full:
+            process = world.start(*words, stdout=full)
+        assert b"cannot write" in process.stderr.read() and process.wait() == 1
+
+
+def test_a_resume_in_another_folder_says_so(world):
+    world.serve(["One.", "Two."], rewrites=True)
+    world.run("First.")
+    result = world.run("--resume", world.logs()[0].stem, "-C", world.home, "Second.")
+    assert f"worked in {world.project}" in result.err
+
+
 def install_fixture(world, text):
     world.write({"~/.local/state/stamina/sessions/old/20261225-00000001.jsonl": text})
 

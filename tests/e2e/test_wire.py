@@ -108,6 +108,26 @@ def test_an_outage_turns_to_the_fallback_profile(world):
     assert "authorization" not in spare.requests[0].headers
 
 
+def with_fallback(world, url, spare):
+    model = {"name": "m", "context_window": 99000, "fallback_profile": "spare", "fallback_after": 0}
+    profiles = {"spare": {"model": spare}}
+    world.write({"~/.config/stamina/config.json": {"model": model, "profiles": profiles}})
+    return ["run", "--base-url", url]
+
+
+def test_the_fallback_gets_full_patience_and_is_left_on_resume(world):
+    spare = world.serve([error(503, "Down too"), "Done."])
+    main = world.serve([error(503, "Down"), "Back."], rewrites=True)
+    world.stamina(*with_fallback(world, main.url, {"base_url": spare.url}), "Go.")
+    assert world.stamina("run", "--continue", "Again.").out == "Back.\n"
+
+
+def test_a_broken_fallback_does_not_shorten_the_patience(world):
+    main = world.serve([error(503, "Down"), error(503, "Down"), "Done."])
+    words = with_fallback(world, main.url, {"base_url": "nowhere"})
+    assert world.stamina(*words, "Go.").err.count('"spare"') == 1
+
+
 def test_a_server_without_tool_calls_gets_a_schema_for_the_whole_reply(world):
     write = {"name": "write", "arguments": {"file_path": "a.txt", "content": "hi"}}
     whole = json.dumps({"text": "", "calls": [write]})
@@ -130,10 +150,14 @@ def test_anthropic_requests_mark_the_cache(world):
         assert "cache_control" in request.body["messages"][-1]["content"][-1]
 
 
-def test_a_reply_without_end_is_cut_off(world):
+@each(["text", "call"])
+def test_a_reply_without_end_is_cut_off(world, kind):
     def endless():
         while len(world.model.requests) < 2:
-            yield {"choices": [{"delta": {"content": f"{time.time()} " * 100}}]}
+            piece = f"{time.time()} " * 100
+            fragment = {"index": 0, "function": {"arguments": piece}}
+            delta = {"content": piece} if kind == "text" else {"tool_calls": [fragment]}
+            yield {"choices": [{"delta": delta}]}
 
-    world.serve([{"events": endless()}, "Done."])
+    world.serve([{"events": endless()}, {"expect": ["cut off"], "text": "Done."}])
     assert world.run("--max-output", "500", "Go.").out == "Done.\n"
