@@ -126,7 +126,8 @@ static const char *field_fault(const struct schema *schema, const struct field *
     if ((field->pattern || field->unique) && field->type != FIELD_STRING)
         return "only a string is unique or has a pattern";
     if (field->pattern && !example)
-        return "a pattern must be like ^INV-[A-Z0-9]{6}$, with at least 10000 matches";
+        return "a pattern must be like ^INV-[A-Z0-9]{6}$, at most 300 long, with at least 10000 "
+               "matches";
     if (field->fallback && (field->required || field->unique))
         return "a required or unique field has no default";
     if (field->fallback && !accepts(field, field->fallback))

@@ -3,6 +3,9 @@
 #include "bench/scenario/prose.h"
 #include "bench/scenario/schema.h"
 
+/* Names and patterns have limits, so what one `put` writes has too. */
+enum { LONGEST_PIECE = 1 << 14 };
+
 /* The three views of an entity. */
 enum view { RECORD, CREATION, UPDATE };
 
@@ -44,10 +47,13 @@ static void put(GString *out, const char *format, ...)
     g_autofree char *quoted = g_strdup(format);
     for (char *quote = quoted; (quote = strchr(quote, '\''));)
         *quote = '"';
+    char piece[LONGEST_PIECE];
     va_list arguments;
     va_start(arguments, format);
-    g_string_append_vprintf(out, quoted, arguments);
+    int length = g_vsnprintf(piece, sizeof piece, quoted, arguments);
     va_end(arguments);
+    g_assert(length < LONGEST_PIECE);
+    g_string_append_len(out, piece, length);
 }
 
 /* Ends an object or an array, each of whose items was followed by a comma. */
@@ -181,7 +187,7 @@ char *schema_to_openapi(const struct schema *schema, const char *title)
         json_object("title", json_string(title), "version", json_string("1"), NULL);
     g_autofree char *info_text = json_print(info);
     GString *out = g_string_new(NULL);
-    put(out, "{'openapi':'3.1.0','info':%s,'paths':{", info_text);
+    g_string_printf(out, "{\"openapi\":\"3.1.0\",\"info\":%s,\"paths\":{", info_text);
     for (const struct entity *entity = schema->entities; entity < last; entity++) {
         put_records(out, entity->name, entity->plural);
         for (int i = 0; i < entity->action_count; i++)

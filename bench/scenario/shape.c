@@ -48,6 +48,7 @@ char *shape_example(const char *pattern, unsigned serial)
             matches *= characters->len;
         }
     }
-    bool usable = at && !at[1] && matches >= FEWEST_MATCHES && example->len <= LONGEST_STRING;
+    bool usable = at && !at[1] && matches >= FEWEST_MATCHES && at - pattern <= LONGEST_STRING &&
+                  example->len <= LONGEST_STRING;
     return usable ? g_string_free(g_steal_pointer(&example), false) : NULL;
 }
