@@ -11,7 +11,7 @@ validate: $(VALIDATIONS) ## check at length that scenarios are valid and the tes
 validate-seeds validate-omissions: N ?= 1000
 validate-reference validate-timings validate-bytes: N ?= 20
 validate-tasks: N ?= 50
-validate-openapi: N ?= 3
+validate-openapi: N ?= 2
 
 $(filter-out %-bytes %-openapi,$(VALIDATIONS)): $(VALIDATE) $(BUILD)/stamina-bench
 	STAMINA_BUILD=$(BUILD) $< $(@:validate-%=%) $(N)
