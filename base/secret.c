@@ -28,6 +28,6 @@ bool secret_redact(GString *text)
     g_hash_table_iter_init(&each, secrets);
     for (void *value; g_hash_table_iter_next(&each, NULL, &value);)
         if (strlen(value) >= SHORTEST_REAL_KEY)
-            replaced += g_string_replace(text, value, "[redacted key]", 0);
+            replaced += g_string_replace(text, value, SECRET_PLACEHOLDER, 0);
     return replaced > 0;
 }

@@ -4,6 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define SECRET_PLACEHOLDER "[redacted key]"
+
 /* Moves a variable out of the environment, wiping it there, and returns its value, which lasts as
  * long as the program. Later calls return it again. NULL if it is unset or blank. */
 const char *secret_take(const char *variable);
