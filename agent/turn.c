@@ -38,8 +38,10 @@ bool turn_save(struct turn *self, bool sync)
         if ((sync ? history_sync : history_flush)(session->history, &error))
             return true;
         if (self->message || g_get_monotonic_time() >= deadline)
-            return turn_stop(self, OUTCOME_UNFINISHED, "%s. Free some space, then --continue.",
-                             error->message);
+            return turn_stop(self, OUTCOME_UNFINISHED, "%s. %s", error->message,
+                             g_file_test(history_path(session->history), G_FILE_TEST_EXISTS)
+                                 ? "Free some space, then --continue."
+                                 : "Set XDG_STATE_HOME to a folder that can be written.");
         if (!warned)
             history_warn(session->history, "%s. Nothing runs until there is room.", error->message);
         if (!wait_sleep(0.2))

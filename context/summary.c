@@ -136,7 +136,8 @@ static GPtrArray *split_transcript(const struct job *job, gint64 end, size_t cli
 bool summary_write(struct job *job, struct plan *plan, const struct summary_order *order,
                    GError **error)
 {
-    const char *path = job->compaction->settings.prompt_file;
+    const char *name = job->compaction->settings.prompt_file;
+    g_autofree char *path = name ? g_canonicalize_filename(name, job->compaction->directory) : NULL;
     g_autofree char *own_prompt = path ? file_read_text(path, PROMPT_LIMIT, error) : NULL;
     if (path && !own_prompt)
         return false;

@@ -22,7 +22,9 @@ static bool attach(struct session *session, GError **error)
 {
     const struct config *config = session->config;
     const char *strategy = config_string(config, "compaction.strategy");
-    const char *prompt_file = config_string(config, "compaction.prompt_file");
+    const char *name = config_string(config, "compaction.prompt_file");
+    g_autofree char *prompt_file =
+        name ? g_canonicalize_filename(name, session->workspace->directory) : NULL;
     if (!compaction_check_strategy(strategy, error))
         return false;
     if (config_number(config, "compaction.at_share") > 1)

@@ -109,12 +109,13 @@ static void set_trait(struct model *self, enum trait trait, bool wanted)
     self->fixed_traits |= trait;
 }
 
-static void choose_traits(struct model *self, const struct config *config,
-                          const struct service *service)
+static void choose_traits(struct model *self, const struct config *config)
 {
     self->traits = self->wire->traits | (self->effort ? TRAIT_THINKS : 0);
-    if (service_is_itself(service, self->base_url))
-        self->traits = (self->traits | service->with) & ~service->without;
+    /* By address, because one service's variables are often pointed at another. */
+    for (const struct service *service = services; service->name; service++)
+        if (service_is_itself(service, self->base_url))
+            self->traits = (self->traits | service->with) & ~service->without;
     if (self->wire == &wire_chat && pattern_occurs("kimi", self->name))
         self->traits |= TRAIT_NUMBERED_IDS;
     if (self->traits & TRAIT_COMPRESSES && g_str_has_prefix(self->name, "anthropic/"))
@@ -204,7 +205,7 @@ static bool connect_to(struct model *self, const struct config *config, struct a
             self->name);
     memory = is_remembered(self, memory) ? memory : NULL;
     settle_limits(self, memory);
-    choose_traits(self, config, address.service);
+    choose_traits(self, config);
     self->flipped_traits = json_get_int(memory, "flipped_traits", 0) & ~self->fixed_traits;
     if (self->effort) /* it may have been corrected since */
         self->flipped_traits &= ~TRAIT_THINKS;

@@ -178,7 +178,8 @@ def test_the_prompt_for_a_summary_can_be_replaced(world):
     world.write({"prompt.md": "Write a sonnet.\n## Sonnet\n"})
     world.serve(lambda _: "Noted.", summaries=summary(), rewrites=True)
     talk(world, 3)
-    world.stamina("compact", *world.flags, *SMALL, "--set", "compaction.prompt_file=prompt.md")
+    words = ["-C", world.project, "--set", "compaction.prompt_file=prompt.md"]
+    world.stamina("compact", *world.flags, *SMALL, *words, cwd=world.home)
     assert "## Sonnet" in world.events("compaction")[0]["summary"]
 
 

@@ -218,6 +218,15 @@ def test_output_that_cannot_be_written_is_no_success(world):
         assert b"cannot write" in process.stderr.read() and process.wait() == 1
 
 
+def test_a_resume_needs_nothing_on_stdin(world):
+    world.serve(["Done."])
+    world.run("Go.")
+    process = world.start("run", *world.flags, "--continue")
+    wait_until(lambda: process.poll() is not None)
+    assert process.returncode == 0 and b"stdin" in process.stderr.read()
+    world.sh("stamina run --continue 0>/dev/null && stamina run --continue <&-")
+
+
 def test_a_resume_in_another_folder_says_so(world):
     world.serve(["One.", "Two."], rewrites=True)
     world.run("First.")

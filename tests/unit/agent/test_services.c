@@ -69,16 +69,22 @@ static char *body_for(struct model *model)
     return printer_print(&model->printer, model->wire, &request);
 }
 
+static struct model *model_named(const char *name)
+{
+    g_autoptr(config) config = config_new();
+    g_autofree char *naming = g_strconcat("model.name=", name, NULL);
+    assert_true(config_assign(config, naming, "the test", NULL) &&
+                config_assign(config, "model.context_window=99000", "the test", NULL));
+    struct model *model = model_new(config, NULL, NULL);
+    assert_non_null(model);
+    return model;
+}
+
 static void each_service_gets_its_own_key_and_dialect(G_GNUC_UNUSED void **state)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(services); i++) {
         g_setenv(services[i].variable, services[i].model, true);
-        g_autoptr(config) config = config_new();
-        g_autofree char *naming = g_strconcat("model.name=", services[i].model, NULL);
-        assert_true(config_assign(config, naming, "the test", NULL) &&
-                    config_assign(config, "model.context_window=99000", "the test", NULL));
-        struct model *model = model_new(config, NULL, NULL);
-        assert_non_null(model);
+        struct model *model = model_named(services[i].model);
         g_autofree char *url = g_strconcat(model->base_url, model->wire->path, NULL);
         g_autofree char *body = body_for(model);
         g_auto(GStrv) headers = model_headers(model, NULL);
@@ -96,10 +102,22 @@ static void each_service_gets_its_own_key_and_dialect(G_GNUC_UNUSED void **state
     }
 }
 
+static void a_service_keeps_its_dialect_behind_the_variables_of_another(G_GNUC_UNUSED void **state)
+{
+    g_setenv("OPENAI_BASE_URL", "https://openrouter.ai/api/v1", true);
+    struct model *model = model_named("gpt-9");
+    g_autofree char *body = body_for(model);
+    model_free(model);
+    assert_non_null(strstr(body, "context-compression"));
+}
+
 int main(void)
 {
     g_unsetenv("ANTHROPIC_BASE_URL");
     g_unsetenv("OPENAI_BASE_URL");
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_service_gets_its_own_key_and_dialect)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_service_gets_its_own_key_and_dialect),
+        cmocka_unit_test(a_service_keeps_its_dialect_behind_the_variables_of_another),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
