@@ -95,6 +95,7 @@ struct scenario *scenario_load(const char *path, GError **error)
                                        .dag = json_get_bool(json, "dag")};
     int count = cJSON_GetArraySize(json_get(json, "turns"));
     if (json_get_int(json, "version", 0) != SAVED_VERSION || count < 1 || count > MAX_TURNS + 1 ||
+        json_get_number(json, "seed", -1) != options.seed ||
         !language_parse(json_get_text(json, "language"), &options.language, NULL)) {
         error_set(error,
                   "%s is not a scenario of version %d: give the scenario.json that "

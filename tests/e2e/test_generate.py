@@ -64,6 +64,7 @@ def test_version_1_opens_as_an_editor_may_save_it(world):
 def test_a_damaged_scenario_is_refused_with_its_turn(world):
     for damage, reason in [
         (lambda saved: saved.update(version=2), "not a scenario of version 1"),
+        (lambda saved: saved.update(seed="n/a"), "not a scenario of version 1"),
         (lambda saved: saved["turns"][1].update(prompt="Hi."), "turn 1: its prompt lacks"),
         (lambda saved: saved["turns"][2]["changes"][0].update(entity="x"), "turn 2: "),
         (lambda saved: saved["turns"][2]["rule"].update(withdrawn=True), "never given"),
