@@ -12,16 +12,9 @@ INSTALLED_DATA := $(PROGRAMS:%=share/man/man1/%.1) $(PROGRAMS:%=share/zsh/site-f
 	$(addprefix $(DOCS)/,copyright $(call files_in,README.md docs,))
 TARGET = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
 
-from_help = mkdir -p $(@D) && scripts/from-help $< $(1) >$@
-
-$(STAGE)/share/man/man1/%.1: $(BUILD)/% scripts/from-help
-	@$(call from_help,man)
-
-$(STAGE)/share/zsh/site-functions/_%: $(BUILD)/% scripts/from-help
-	@$(call from_help,zsh)
-
-$(STAGE)/share/bash-completion/completions/%: $(BUILD)/% scripts/from-help
-	@$(call from_help,bash)
+$(addprefix $(STAGE)/share/,man/man1/%.1 zsh/site-functions/_% bash-completion/completions/%): \
+		$(BUILD)/% scripts/from-help
+	@scripts/from-help $< $(STAGE)
 
 $(STAGE)/$(DOCS)/copyright: LICENSE $(VENDOR_SOURCES)
 	@mkdir -p $(@D)

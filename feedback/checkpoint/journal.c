@@ -129,8 +129,7 @@ cJSON *journal_draft(struct history *history, enum checkpoint_kind kind, const c
     /* A prompt is logged, and counts as a turn, only after the checkpoint before it has begun. */
     int turn = history_turns(history) + (kind == CHECKPOINT_BEFORE && label);
     gint64 milliseconds = g_get_real_time() / 1000;
-    return json_object("id", json_number(0), "time",
-                       json_number(milliseconds), "session",
+    return json_object("id", json_number(0), "time", json_number(milliseconds), "session",
                        json_string(history_id(history)), "turn", json_number(turn), "seq",
                        json_number(history_last(history)), "kind", json_string(kinds[kind]),
                        "label", json_string_take(text_one_line(words->str, LABEL_LIMIT)), NULL);

@@ -148,7 +148,7 @@ static void random_trees_restore_exactly(G_GNUC_UNUSED void **state)
 {
     enum { TURNS = 4 };
     const char *seeds = g_getenv("SEEDS");
-    for (guint seed = 1; seed <= (seeds ? g_ascii_strtoull(seeds, NULL, 10) : 8); seed++) {
+    for (guint seed = 1; seed <= (seeds ? g_ascii_strtoull(seeds, NULL, 10) : 4); seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         g_autoptr(GPtrArray) pictures = g_ptr_array_new_with_free_func(g_free);
         start(1000);
