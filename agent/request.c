@@ -167,8 +167,12 @@ static bool guess_cause(struct attempt *self)
         self->before_guess = history_last(history);
         return shrink(self, false);
     }
-    if (self->before_guess)
+    if (self->before_guess) {
         history_rewind(history, self->before_guess);
+        history_notice(history,
+                       "A smaller request was refused too, so the compaction is undone. If "
+                       "size is the cause, give the true window with --context-window.");
+    }
     self->before_guess = 0;
     return false;
 }

@@ -196,7 +196,8 @@ static void decode_delta(struct draft *draft, const cJSON *delta)
             g_string_append(draft->reasoning, json_get_text(thought, "text"));
     }
     json_foreach (piece, json_get(delta, "reasoning_details"))
-        decode_detail(draft, piece);
+        if (cJSON_IsObject(piece))
+            decode_detail(draft, piece);
     json_foreach (fragment, json_get(delta, "tool_calls"))
         decode_call(draft, fragment);
 }
