@@ -5,7 +5,8 @@ import re
 from harness import APIS, ROOT, call, each
 
 RULE = "From now on, every endpoint must return snake_case keys."
-MODELS = "class Invoice:\n    total_cents: int\n    due_date: str\n\n\ndef charge(invoice, card):\n    pass\n"
+MODELS = "class Invoice:\n    total_cents: int\n    due_date: str\n\n\n"
+MODELS += "def charge(invoice, card):\n    pass\n"
 SMALL = ("--context-window", "16000")
 EXAMPLE = f"exec:{ROOT}/docs/examples/keep-recent-turns"
 
@@ -64,7 +65,9 @@ def test_one_long_turn_is_masked_and_can_be_recalled(world, api):
 
     script = [reply | {"reasoning": "Next."} for reply in reads(12)]
     script += [fetch_masked, call("recall", query="NEEDLE-1") | {"expect": ["needle-0"]}]
-    model = world.serve([*script, {"expect": ["needle-1"], "text": "Done."}], api=api, rewrites=True)
+    model = world.serve(
+        [*script, {"expect": ["needle-1"], "text": "Done."}], api=api, rewrites=True
+    )
     world.run(*SMALL, "The live request.")
     assert world.events("compaction") and not model.summary_requests
     for request in model.requests:
@@ -83,7 +86,9 @@ def test_parallel_calls_stay_whole_through_repeated_compactions(world, strategy)
     compactions = world.events("compaction")
     assert len(compactions) >= 3 and not any("fallback" in each for each in compactions)
     assert all("marker rule" in r.system and "live request" in r.text for r in model.requests)
-    changes = sum(not b.extends(a) for a, b in zip(model.requests, model.requests[1:], strict=False))
+    changes = sum(
+        not b.extends(a) for a, b in zip(model.requests, model.requests[1:], strict=False)
+    )
     assert changes == len(compactions)
 
 
@@ -110,7 +115,9 @@ def test_the_ledger_carries_rules_contracts_and_the_request(world):
     world.stamina("pin", "--remove", "1")
     talk(world, 2)
     world.stamina("compact", *world.flags, *SMALL)
-    assert world.stamina("pin").out == "" and "vendor" not in world.stamina("context", "--ledger").out
+    assert (
+        world.stamina("pin").out == "" and "vendor" not in world.stamina("context", "--ledger").out
+    )
 
 
 def test_only_the_users_later_words_retire_a_rule(world):
@@ -187,7 +194,15 @@ def test_the_prompt_for_a_summary_can_be_replaced(world):
 def test_a_broken_program_falls_back(world, line):
     world.write({"plan": f"#!/bin/sh\n{line}\n"})
     world.serve(lambda _: "Noted.", rewrites=True)
-    talk(world, 3, "--compaction", "exec:./plan", "--set", "compaction.program_timeout=0.5", size=18000)
+    talk(
+        world,
+        3,
+        "--compaction",
+        "exec:./plan",
+        "--set",
+        "compaction.program_timeout=0.5",
+        size=18000,
+    )
     assert world.events("compaction")[0]["fallback"]
 
 
@@ -291,7 +306,9 @@ def test_replay_compares_strategies_and_changes_nothing(world):
     words = ["replay", world.logs()[0].stem, *SMALL, "--compaction"]
     none, cut, mask = world.stamina(*words, "none,truncate,mask", "--json").events
     assert not model.summary_requests and "window is full" in none["stopped"]
-    assert cut["requests"] == requests and cut["peak"] <= 16000 and 1 in cut["end"]["messages_dropped"]
+    assert (
+        cut["requests"] == requests and cut["peak"] <= 16000 and 1 in cut["end"]["messages_dropped"]
+    )
     assert 0.4 < mask["cached"] / mask["input"] < 1 and len(mask["compactions"]) > 1
     assert f"keeps the rule: {RULE}" in world.stamina(*words, "schema").out
     assert (world.logs()[0].read_bytes(), len(model.requests)) == (log, requests)

@@ -17,7 +17,9 @@ def doctor(world, *words, **settings):
 
 
 def settings(name, **more):
-    return {"model": {"name": name, "base_url": "http://127.0.0.1:9/v1", "context_window": 9000}} | more
+    return {
+        "model": {"name": name, "base_url": "http://127.0.0.1:9/v1", "context_window": 9000}
+    } | more
 
 
 def test_layers_in_order(world):
@@ -123,7 +125,10 @@ def test_a_blanked_key_is_not_written_over_the_real_one(world):
     world.env["OPENAI_API_KEY"] = KEY
     world.write({"settings": f"KEY={KEY}\n"})
     script = [call("read", file_path="settings")]
-    script += [call("write", file_path=name, content="KEY=[redacted key]\n") for name in ("notes", "settings")]
+    script += [
+        call("write", file_path=name, content="KEY=[redacted key]\n")
+        for name in ("notes", "settings")
+    ]
     world.serve([*script, {"expect": ["holds a key"], "text": "Done."}])
     world.run("--yes", "Go.")
     assert KEY in world.read("settings") and world.read("notes")
@@ -155,7 +160,10 @@ def test_a_key_in_the_environment_chooses_the_service_and_model(world):
 
 
 def test_an_alias_has_the_window_of_its_dated_model(world):
-    listing = [{"id": "claude-9-5-20270101"}, {"id": "claude-9-20260101", "max_input_tokens": 500000}]
+    listing = [
+        {"id": "claude-9-5-20270101"},
+        {"id": "claude-9-20260101", "max_input_tokens": 500000},
+    ]
     model = world.serve([], pages={"/v1/models": {"data": listing}})
     found = doctor(world, "--base-url", model.url, "--model", "claude-9")
     assert (found["model"], found["window"]) == ("claude-9", "500000 tokens (discovered)")
@@ -209,7 +217,10 @@ LISTING = {"/v1/models": {"data": [{"id": "text-embed"}, {"id": "coder"}]}}
 LOADED = {"key": "coder", "loaded_instances": [{"config": {"context_length": 12345}}]}
 LOCAL_SERVERS = {
     "llama.cpp": (8080, LISTING | {"/props": {"default_generation_settings": {"n_ctx": 12345}}}),
-    "Ollama": (11434, LISTING | {"/api/ps": {"models": [{"name": "coder", "context_length": 12345}]}}),
+    "Ollama": (
+        11434,
+        LISTING | {"/api/ps": {"models": [{"name": "coder", "context_length": 12345}]}},
+    ),
     "LM Studio": (1234, LISTING | {"/api/v1/models": {"models": [LOADED]}}),
     "vLLM": (8000, {"/v1/models": {"data": [{"id": "coder", "max_model_len": 12345}]}}),
 }

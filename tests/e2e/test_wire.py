@@ -51,7 +51,9 @@ def test_the_deadline_for_a_first_token_grows(world):
     assert len(model.requests) > 1
 
 
-@each([(500, "conversation roles must alternate"), (400, "Unexpected role 'user' after role 'tool'")])
+@each(
+    [(500, "conversation roles must alternate"), (400, "Unexpected role 'user' after role 'tool'")]
+)
 def test_strict_roles(world, rejection):
     def answer(request):
         roles = [role for role, _, _ in request.turns]
@@ -134,7 +136,9 @@ def test_a_server_without_tool_calls_gets_a_schema_for_the_whole_reply(world):
     refusal = error(400, '"auto" tool choice requires --enable-auto-tool-choice')
     answer = {"expect": ['<result of="write">'], "text": '{"text": "Done.", "calls": []}'}
     cut = whole.replace("a.txt", "cut.txt")[:-6]
-    model = world.serve([refusal, cut, {"expect": ["cut off"], "text": whole}, answer], rewrites=True)
+    model = world.serve(
+        [refusal, cut, {"expect": ["cut off"], "text": whole}, answer], rewrites=True
+    )
     assert world.run("Go.").out == "Done.\n"
     assert (world.read("a.txt"), world.read("cut.txt")) == ("hi", None)
     assert "tools" not in model.requests[1].body
