@@ -58,25 +58,43 @@ static char *front_value(const char *text, const char *key)
     return text_one_line(quoted ? quoted->valuestring : raw + wrapped, DESCRIPTION_LIMIT);
 }
 
+static bool is_command(const char *path)
+{
+    return !g_str_has_suffix(path, "/SKILL.md") && !g_str_has_suffix(path, "/skill.md");
+}
+
+/* That of a command's file, or of a skill's folder. */
+static char *name_by_path(const char *path)
+{
+    g_autofree char *stem =
+        is_command(path) ? g_strndup(path, strlen(path) - strlen(".md")) : g_path_get_dirname(path);
+    return g_path_get_basename(stem);
+}
+
 static bool add_skill(GPtrArray *skills, const char *path, GError **error)
 {
     g_autofree char *text = file_read_text(path, SKILL_LIMIT, error);
     if (!text)
         return false;
-    g_autofree char *folder = g_path_get_dirname(path), *name = front_value(text, "name");
+    g_autofree char *name = front_value(text, "name"), *usual_name = name_by_path(path);
     g_autofree char *description = front_value(text, "description");
     g_autofree char *hidden = front_value(text, "disable-model-invocation");
-    if (!pattern_occurs(VALID_NAME, name))
-        text_assign(&name, strrchr(folder, '/') + 1);
+    if (is_command(path) || !pattern_occurs(VALID_NAME, name))
+        text_assign(&name, usual_name);
     if (!pattern_occurs(VALID_NAME, name))
         return error_set(error, "%s needs a name of letters, digits and hyphens", path);
-    if (!*description)
+    if (!*description && !is_command(path))
         return error_set(
             error, "%s needs a line \"description: ...\" between two lines of \"---\" at its top",
             path);
     if (!skills_find(skills, name)) {
-        struct skill skill = {g_steal_pointer(&name), g_steal_pointer(&description), g_strdup(path),
-                              pattern_occurs("^(true|yes)\\b", hidden)};
+        struct skill skill = {
+            .name = g_steal_pointer(&name),
+            .description = text_one_line(*description ? description : text + front_length(text),
+                                         DESCRIPTION_LIMIT),
+            .path = g_strdup(path),
+            .user_only = is_command(path) || pattern_occurs("^(true|yes)\\b", hidden),
+        };
         g_ptr_array_add(skills, g_memdup2(&skill, sizeof skill));
     }
     return true;
@@ -87,13 +105,21 @@ static int compare_names(const void *a, const void *b)
     return strcmp((*(struct skill *const *)a)->name, (*(struct skill *const *)b)->name);
 }
 
+/* The file that an entry of `folder` stands for, which may not exist. */
+static char *file_for(const char *folder, const char *entry)
+{
+    if (g_str_has_suffix(folder, "/commands") && g_str_has_suffix(entry, ".md"))
+        return g_build_filename(folder, entry, NULL);
+    g_autofree char *usual = g_build_filename(folder, entry, "SKILL.md", NULL);
+    return g_build_filename(folder, entry,
+                            g_file_test(usual, G_FILE_TEST_EXISTS) ? "SKILL.md" : "skill.md", NULL);
+}
+
 void skills_add_folder(GPtrArray *skills, const char *folder, GString *problems)
 {
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
-        g_autofree char *usual = g_build_filename(folder, entry, "SKILL.md", NULL);
-        g_autofree char *lower = g_build_filename(folder, entry, "skill.md", NULL);
-        const char *path = g_file_test(usual, G_FILE_TEST_EXISTS) ? usual : lower;
+        g_autofree char *path = file_for(folder, entry);
         g_autoptr(GError) error = NULL;
         if (g_file_test(path, G_FILE_TEST_EXISTS) && !add_skill(skills, path, &error))
             g_string_append_printf(problems, "A skill is left out: %s\n", error->message);
@@ -113,7 +139,7 @@ char *skill_load(const struct skill *skill, const char *arguments, GError **erro
         g_string_append_printf(prompt, "\n\nThe request: %s", arguments);
     g_autofree char *heading = g_strdup_printf(
         "Follow the skill \"%s\". Its own files are in %s.\n\n", skill->name, folder);
-    return g_string_free(g_string_prepend(prompt, heading), false);
+    return g_string_free(g_string_prepend(prompt, is_command(skill->path) ? "" : heading), false);
 }
 
 char *skills_advertise(const GPtrArray *skills)

@@ -1,5 +1,6 @@
 /* Skills: instructions in FOLDER/NAME/SKILL.md, of which the model sees only a line until it or the
- * user loads one. A session keeps its own as the part "skills". */
+ * user loads one. A file commands/NAME.md is a skill for the user alone, and needs no front matter.
+ * A session keeps its own as the part "skills". */
 #pragma once
 
 #include "tools/tool.h"

@@ -22,6 +22,26 @@ static const char *intended_command(const char *word, bool alone)
     return is_slip || text_equal(word, nearest) ? nearest : NULL;
 }
 
+/* What to do instead, if `word` is a subcommand of other agents; or NULL. */
+static const char *advice_for(const char *word)
+{
+    static const char *const advice[][2] = {
+        {"help", "see `stamina --help`, or `stamina COMMAND --help`"},
+        {"version", "see `stamina --version`"},
+        {"resume", "use `stamina --continue`, or /resume in a session"},
+        {"exec", "use `stamina run`"},
+        {"mcp", "name servers in .mcp.json or under mcpServers in the config, and `stamina doctor` "
+                "lists them"},
+        {"config", "`stamina doctor` names the config files, and with --keys every key"},
+        {"login|auth|models",
+         "set a key such as ANTHROPIC_API_KEY, and `stamina doctor` shows the model"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
+        if (text_is_among(word, advice[i][0]))
+            return advice[i][1];
+    return NULL;
+}
+
 /* What is piped in beside a prompt is its subject, as in: git diff | stamina "review this" */
 static char *first_message(char **words, GError **error)
 {
@@ -38,6 +58,12 @@ static int run(const struct command *self, int argc, char **argv)
     g_autoptr(options) options = options_parse(self, NULL, 0, G_MAXINT, &argc, &argv);
     if (!options)
         return EXIT_USAGE;
+    const char *advice = argc > 1 ? advice_for(argv[1]) : NULL;
+    if (advice)
+        return cli_fail(
+            EXIT_USAGE,
+            "there is no command `%s`: %s. A prompt that starts with that word goes in quotes.",
+            argv[1], advice);
     const char *intended = argc > 1 ? intended_command(argv[1], argc == 2) : NULL;
     if (intended)
         return cli_fail(EXIT_USAGE,

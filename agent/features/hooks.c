@@ -1,8 +1,8 @@
-/* The user's hook scripts: those of the config, then those that the project has for other agents.
- */
+/* The user's hook scripts: the config's, then those that the project has for other agents. */
 #include "agent/feature.h"
 #include "agent/session.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "feedback/scripts/scripts.h"
 #include "feedback/scripts/user_script.h"
 #include "feedback/spelling.h"
@@ -49,14 +49,38 @@ static cJSON *import_file(struct scripts *scripts, const char *name, bool is_cod
     return settings;
 }
 
-static void import(struct scripts *scripts)
+/* The user has just trusted that file, and may well believe that its deny rules hold. */
+static void mind_rules(struct scripts *scripts, const char *name, const cJSON *settings,
+                       const struct config *config)
+{
+    if (json_first(json_get(settings, "permissions.deny")) &&
+        !json_first(config_get(config, "permissions.deny")))
+        g_ptr_array_add(
+            scripts->warnings,
+            g_strdup_printf("%s: only its hooks are used. Its deny rules do not hold until you put "
+                            "them under permissions.deny in .stamina/config.json.",
+                            name));
+}
+
+static void import(struct scripts *scripts, const struct config *config)
 {
     guint own = scripts->list->len;
     g_autoptr(cJSON) shared = import_file(scripts, CLAUDE_SHARED, false);
     g_autoptr(cJSON) local = import_file(scripts, CLAUDE_LOCAL, false);
+    mind_rules(scripts, CLAUDE_SHARED, shared, config);
+    mind_rules(scripts, CLAUDE_LOCAL, local, config);
     if (json_get_bool(json_get(local, "disableAllHooks") ? local : shared, "disableAllHooks"))
         g_ptr_array_set_size(scripts->list, own);
     cJSON_Delete(import_file(scripts, CODEX, true));
+}
+
+static const char *permission_mode(void *data)
+{
+    const struct session *session = data;
+    const char *mode = config_string(session->config, "permissions.mode");
+    if (text_equal(mode, "read-only"))
+        return "plan";
+    return session->options->yes || text_equal(mode, "auto") ? "bypassPermissions" : "acceptEdits";
 }
 
 static bool attach(struct session *session, GError **error)
@@ -69,7 +93,8 @@ static bool attach(struct session *session, GError **error)
         .history = session->history,
         .checkpoints = session->checkpoints,
         .workspace = session->workspace,
-        .permission_mode = session->options->yes ? "bypassPermissions" : "acceptEdits",
+        .permission_mode = permission_mode,
+        .data = session,
     };
     g_autoptr(GPtrArray) faults = g_ptr_array_new_with_free_func(g_free);
     struct script_source source = {config_origin(session->config, "hooks"),
@@ -82,7 +107,7 @@ static bool attach(struct session *session, GError **error)
     if (faults->len)
         return error_set(error, "%s", (char *)faults->pdata[0]);
     if (session->trusted && config_boolean(session->config, "feedback.import_hooks"))
-        import(scripts);
+        import(scripts, session->config);
     if (scripts->list->len || scripts->warnings->len)
         hooks_add(session->hooks, &scripts_hook, scripts);
     return true;

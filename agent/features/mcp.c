@@ -68,7 +68,8 @@ static bool attach(struct session *self, GError **error)
 static void describe(struct session *self, GString *out)
 {
     json_foreach (entry, session_part(self, "mcp servers"))
-        g_string_append_printf(out, "MCP server: %s\n", entry->string);
+        g_string_append_printf(out, "MCP server: %s%s\n", entry->string,
+                               mcp_is_disabled(entry) ? " (disabled)" : "");
 }
 
 const struct feature feature_mcp = {.keys = keys,

@@ -3,7 +3,8 @@
 #include "agent/session.h"
 
 /* Of two skills with one name, the one found first counts. */
-static const char *const folders[] = {".stamina/skills", ".agents/skills", ".claude/skills", NULL};
+static const char *const folders[] = {".stamina/skills", ".agents/skills", ".claude/skills",
+                                      ".claude/commands", NULL};
 
 static void add_folder(GPtrArray *skills, const char *base, const char *name, GString *problems)
 {

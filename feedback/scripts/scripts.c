@@ -34,7 +34,7 @@ static struct firing prepare(struct scripts *self, struct hook_event *event, con
     json_set(input, "session_id", json_string(history_id(self->history)));
     json_set(input, "transcript_path", json_string(history_path(self->history)));
     json_set(input, "cwd", json_string(self->workspace->directory));
-    json_set(input, "permission_mode", json_string(self->permission_mode));
+    json_set(input, "permission_mode", json_string(self->permission_mode(self->data)));
     json_set(input, "model", json_string(json_get_string(history_setup(self->history), "model")));
     if (event->call)
         dialect_describe_call(event->call, input);

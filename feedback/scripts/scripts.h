@@ -13,7 +13,8 @@ struct scripts {
     struct history *history;
     struct checkpoints *checkpoints;
     const struct workspace *workspace;
-    const char *permission_mode;
+    const char *(*permission_mode)(void *data); /* the present one, by Claude Code's name */
+    void *data;
 
     /* Private. */
     int stops_blocked;

@@ -93,6 +93,14 @@ def test_every_event_has_its_input(world):
     assert heard(world)[len(expected)]["source"] == "resume"
 
 
+def test_a_hook_hears_of_the_present_mode(world):
+    declare(world, Stop=hook(RECORD))
+    world.serve(["Done."] * 3)
+    world.stamina(*world.flags, stdin="a\n/mode read-only\nb\n/mode auto\nc")
+    modes = [event["permission_mode"] for event in heard(world)]
+    assert modes == ["acceptEdits", "plan", "bypassPermissions"]
+
+
 def test_matchers_and_conditions(world):
     def mark(name, matcher=None, **settings):
         return hook(f"printf '{name} ' >>~/marks", matcher, **settings)
@@ -289,6 +297,15 @@ def test_a_project_s_hooks_need_trust_and_add_to_the_user_s(world):
     assert ran("--trust", "--set", "feedback.import_hooks=false") == "01"
     world.write({".claude/settings.local.json": {"disableAllHooks": True}})
     assert ran("--trust") == "014"
+
+
+def test_deny_rules_for_another_agent_are_not_ignored_in_silence(world):
+    rules = {"permissions": {"deny": ["Read(./secret.txt)"]}}
+    world.write({".claude/settings.json": rules, "secret.txt": "hush"})
+    assert "deny rules do not hold" in turn(world, ["Done."], "--trust").err
+    world.write({".stamina/config.json": rules})
+    replies = [call("read", file_path="secret.txt"), {"absent": ["hush"], "text": "Done."}]
+    assert "do not hold" not in turn(world, replies, "--trust").err
 
 
 def test_codex_s_dialect(world):

@@ -119,6 +119,23 @@ def test_goal_works_until_its_command_passes(world):
     assert "make the file" in result.out and "no plan" in result.out
 
 
+def test_goal_takes_a_plan_and_no_slip_starts_one(world):
+    world.write({"my plan.json": {"nodes": [{"id": "lexer", "label": "Tokens"}]}})
+    world.serve([{"expect": ["lexer", "when `echo --plan x` passes"], "text": "Done."}])
+    slips = ["/goal --verify true", "/goal x --verify", "/goal x --plan a --plan b"]
+    goal = "/goal don't stop --verify 'echo --plan x' --plan \"my plan.json\""
+    result = chat(world, *slips, goal, "/goal status", "/goal stop")
+    assert result.err.count("stamina: ") == len(slips)
+    assert "Goal: don't stop\n" in result.out and result.out.endswith("There is no goal.\n")
+
+
+def test_a_round_s_verdict_is_shown_once(world):
+    world.serve(["Done, I think.", write("ok\n"), "Done now."])
+    with Pane(world, "/goal make the file --verify 'cat a.txt'") as pane:
+        shown = pane.wait("is met")
+    assert "No such file" in shown and "`cat a.txt`" not in shown
+
+
 def test_test_sets_and_runs_the_command(world):
     world.serve([write("ok\n"), {"expect": ["Tests ran"], "text": "Done."}])
     result = chat(world, "/test cat a.txt", "Write.", "/test off", "/test", status=2)
@@ -144,6 +161,31 @@ def test_init_and_a_skill_are_prompts(world):
     model = world.serve([{"expect": texts, "text": "Done."} for texts in replies])
     assert "Ship it" in chat(world, "/help", "/init", "/deploy to staging").out
     assert len(model.requests) == 2
+
+
+def test_a_custom_command_is_a_prompt_that_the_model_is_not_offered(world):
+    world.write({".claude/commands/review.md": "\ufeffLook for bugs in $ARGUMENTS.\r\n"})
+    world.write({"~/.claude/commands/config.md": "---\ndescription: Mine\n---\nTidy the config."})
+    world.serve([{"unsent": ["Skills"], "text": "Done."}] * 2)
+    assert "no /review" in chat(world, "/review a.c", status=2).err
+    result = chat(world, "/help", "/reveiw", "/review a.c", "/config", flags=["--trust"])
+    assert "Look for bugs" in result.out and "Did you mean /review?" in result.err
+    prompts = [event["text"] for event in world.events("user")]
+    assert prompts == ["Look for bugs in a.c.", "Tidy the config."]
+
+
+def test_habits_from_other_agents_never_reach_the_model(world):
+    servers = {"docs": {"command": "true", "disabled": True}}
+    world.write({"~/.config/stamina/config.json": {"mcpServers": servers}})
+    world.serve([])
+    for words in [["help", "goal"], ["mcp", "list"], ["resume"], ["login"]]:
+        assert f"no command `{words[0]}`" in world.stamina(*world.flags, *words, status=2).err
+    result = chat(world, "/quti", "/model", "/mcp", status=2)
+    assert "mean /quit?" in result.err and "/model NAME" in result.err
+    assert "docs (disabled)" in result.out
+    with Pane(world) as pane:
+        pane.send("exit")
+        pane.wait("exit 0")
 
 
 def test_export_writes_either_format(world):

@@ -48,6 +48,14 @@ def test_an_interrupt_in_mid_stream_loses_nothing(world, key):
     assert said(world) == ["Tell me.", "queued\ndraft"]
 
 
+def test_a_command_s_output_does_not_linger_into_the_next_turn(world):
+    world.serve([{"events": [], "stall": 0}])
+    with Pane(world) as pane:
+        pane.send("!echo x$((6 * 7))", "x42")
+        pane.send("Think.")
+        assert pane.wait("Thinking").count("x42") == 1
+
+
 def test_an_interrupt_in_mid_command_ends_it_and_keeps_its_output(world):
     command = "echo $$ >pid; " + UNTIL_RELEASED
     world.serve([call("bash", command=command), {"expect": ["started2"], "text": "Going on."}])

@@ -171,11 +171,16 @@ static void warn(struct history *log, const char *name, const GError *error)
                                                   : "");
 }
 
+bool mcp_is_disabled(const cJSON *entry)
+{
+    return json_get_bool(entry, "disabled") || cJSON_IsFalse(json_get(entry, "enabled"));
+}
+
 void mcp_start(struct mcp *self, const cJSON *servers, const char *root, struct toolbox *tools,
                struct history *log)
 {
     json_foreach (entry, servers) {
-        if (json_get_bool(entry, "disabled") || cJSON_IsFalse(json_get(entry, "enabled")))
+        if (mcp_is_disabled(entry))
             continue;
         g_autoptr(GError) error = NULL;
         struct mcp_server *server = mcp_server_new(entry, root, &error);

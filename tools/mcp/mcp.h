@@ -15,3 +15,6 @@ void mcp_free(struct mcp *self); /* ends the servers */
  * that cannot be used costs a warning and no more. */
 void mcp_start(struct mcp *self, const cJSON *servers, const char *root, struct toolbox *tools,
                struct history *log);
+
+/* `entry` is a member of `servers`. */
+bool mcp_is_disabled(const cJSON *entry);

@@ -2,24 +2,43 @@
 
 #include "agent/features/goal.h"
 
+/* No shell has read the line, so quotes around a whole value are ours to remove. */
+static char *unquote(const char *value)
+{
+    g_auto(GStrv) words = NULL;
+    bool one_word = g_shell_parse_argv(value, NULL, &words, NULL) && !words[1];
+    return g_strdup(one_word ? words[0] : value);
+}
+
 static char *set_goal(struct session *session, const char *argument, GError **error)
 {
-    g_auto(GStrv) parts = g_regex_split_simple("\\s+--verify[= ]\\s*", argument, 0, 0);
-    if (parts[1] && parts[2]) {
-        error_set(error, "Give --verify once; join several commands with &&.");
-        return NULL;
+    /* The objective; then for each flag its name, the quoted start of its value, and the rest. */
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "(?:^|\\s+)--(verify|plan)(?:=|\\s+|$)('[^']*'|\"[^\"]*\"|)", argument, 0, 0);
+    g_autofree char *verify = NULL, *plan_name = NULL;
+    for (char **flag = parts + 1; *flag; flag += 3) {
+        char **slot = text_equal(flag[0], "verify") ? &verify : &plan_name;
+        g_autofree char *value = g_strconcat(flag[1], flag[2], NULL);
+        if (*slot || !*value) {
+            error_set(error,
+                      "Give --%s once, with a value, as in: /goal OBJECTIVE --verify 'make && make "
+                      "test' --plan plan.json",
+                      flag[0]);
+            return NULL;
+        }
+        *slot = unquote(value);
     }
-    /* No shell has read this line, so quotes around the whole command are ours to remove. */
-    g_auto(GStrv) words = NULL;
-    bool one_word = parts[1] && g_shell_parse_argv(parts[1], NULL, &words, NULL) && !words[1];
-    return session_set_goal(session, parts[0], one_word ? words[0] : parts[1], NULL, error);
+    g_autofree char *plan_file =
+        plan_name ? workspace_resolve(session->workspace, plan_name) : NULL;
+    return session_set_goal(session, parts[0], verify, plan_file, error);
 }
 
 static bool run(struct chat *chat, const char *argument, GError **error)
 {
-    if (text_equal(argument, "clear"))
+    bool clears = argument && text_is_among(argument, "clear|stop|cancel|off");
+    if (clears)
         session_clear_goal(chat->session);
-    if (!argument || text_equal(argument, "clear")) {
+    if (!argument || clears || text_equal(argument, "status")) {
         g_autofree char *description = session_describe_goal(chat->session);
         return chat_say(chat, "%s", description);
     }
@@ -31,6 +50,6 @@ static bool run(struct chat *chat, const char *argument, GError **error)
 
 const struct slash slash_goal = {
     .arguments = "[OBJECTIVE]",
-    .summary = "Work until the tests, or --verify CMD, pass",
+    .summary = "Work until the tests, or --verify CMD, pass; or resume, or clear",
     .run = run,
 };

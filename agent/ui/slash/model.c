@@ -11,8 +11,10 @@ static bool run(struct chat *chat, const char *name, GError **error)
     if (name)
         return use(chat, name, error);
     g_autoptr(cJSON) names = session_list_models(chat->session, error);
-    if (!names)
+    if (!names) {
+        g_prefix_error(error, "Give a name, as in /model NAME. There is no list to pick from: ");
         return false;
+    }
     g_autoptr(cJSON) status = session_status(chat->session);
     const char *current = json_get_text(status, "model");
     g_autoptr(menu) models = menu_new(MATCH_IN_ORDER);

@@ -19,14 +19,9 @@ int chat_width(const struct chat *chat)
 
 static void say(struct chat *chat, const char *sign, const char *style, const char *text)
 {
-    g_autofree char *safe = g_strchomp(text_for_terminal(text));
-    g_auto(GStrv) lines = g_strsplit_set(safe, "\n", -1);
     g_autoptr(GString) rows = g_string_new(NULL);
     const char *margin = chat->console->on_screen ? "  " : "";
-    for (char **line = lines; *line; line++) {
-        g_autofree char *styled = g_strconcat(style, *line, NULL);
-        styled_wrap(rows, styled, sign && line == lines ? sign : margin, margin, chat_width(chat));
-    }
+    styled_wrap_text(rows, text, style, sign ? sign : margin, margin, chat_width(chat));
     chat->console->print(chat->console, rows->str);
 }
 
@@ -140,6 +135,8 @@ bool console_is_command(const char *message)
 
 static void handle(struct chat *chat, const char *message)
 {
+    if (chat->console->on_screen && text_is_among(message, "exit|quit|:q"))
+        message = "/exit";
     g_autoptr(GError) error = NULL;
     bool done = !console_is_command(message) ? chat_turn(chat, message, &error)
                 : *message == '!'            ? bang_run(chat, message + 1, &error)

@@ -79,11 +79,9 @@ static void draw_answers(struct dialog *dialog, GString *out, int width, int hei
 
 void dialog_draw(struct dialog *dialog, GString *frame, GString *scrollback, int width, int height)
 {
-    g_autofree char *safe = text_for_terminal(dialog->question->title);
-    g_autofree char *title = g_strconcat(BOLD, safe, NULL);
     g_autoptr(GString) body = g_string_new(NULL), answers = g_string_new(NULL);
     size_t start = frame->len;
-    styled_wrap(frame, title, YELLOW BOLD "? ", "  ", width);
+    styled_wrap_text(frame, dialog->question->title, BOLD, YELLOW BOLD "? ", "  ", width);
     draw_answers(dialog, answers, width, height);
     if (!dialog->body_printed)
         draw_body(body, dialog->question, width);

@@ -22,7 +22,7 @@ static const char *const by_character[128] = {
 
 void keys_init(struct keys *keys, key_callback *callback, void *data)
 {
-    *keys = (struct keys){g_string_new(NULL), 0, callback, data};
+    *keys = (struct keys){g_string_new(NULL), .callback = callback, .data = data};
 }
 
 void keys_clear(struct keys *keys)
@@ -71,7 +71,12 @@ static size_t read_paste(struct keys *keys, const char *at, size_t length)
     keys->searched = end ? 0 : length - PASTE_MARK_LENGTH;
     if (!end)
         return 0;
-    emit_text(keys, "paste", at + PASTE_MARK_LENGTH, end - at - PASTE_MARK_LENGTH);
+    size_t size = end - at - PASTE_MARK_LENGTH;
+    if (keys->dropped + size > PASTE_LIMIT)
+        emit(keys, 0, "lost-paste");
+    else
+        emit_text(keys, "paste", at + PASTE_MARK_LENGTH, size);
+    keys->dropped = 0;
     return end - at + PASTE_MARK_LENGTH;
 }
 
@@ -133,6 +138,11 @@ void keys_feed(struct keys *keys, const char *bytes, size_t length)
     for (size_t taken = 1; taken && done < pending->len; done += taken)
         taken = read_key(keys, pending->str + done, pending->len - done);
     g_string_erase(pending, 0, done);
+    if (keys->searched > PASTE_LIMIT + PASTE_MARK_LENGTH) { /* only its end is of interest now */
+        keys->dropped += keys->searched - PASTE_MARK_LENGTH;
+        g_string_erase(pending, PASTE_MARK_LENGTH, keys->searched - PASTE_MARK_LENGTH);
+        keys->searched = PASTE_MARK_LENGTH;
+    }
 }
 
 static bool is_pasting(const struct keys *keys)

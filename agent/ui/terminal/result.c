@@ -41,16 +41,6 @@ void result_draw_tail(GString *out, const char *text, int count, int width)
     }
 }
 
-static void draw_text(GString *out, const char *text, const char *style, int width)
-{
-    g_autofree char *safe = g_strchomp(text_for_terminal(text));
-    g_auto(GStrv) lines = g_strsplit_set(safe, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        g_autofree char *styled = g_strconcat(style, *line, NULL);
-        styled_wrap(out, styled, GUTTER, GUTTER, width);
-    }
-}
-
 static void keep_rows(GString *rows, int count)
 {
     int extra = styled_count_lines(rows->str) - count;
@@ -63,7 +53,7 @@ static void keep_rows(GString *rows, int count)
 void result_draw_head(GString *out, const char *text, int width)
 {
     g_autoptr(GString) rows = g_string_new(NULL);
-    draw_text(rows, text, DIM, width);
+    styled_wrap_text(rows, text, DIM, GUTTER, GUTTER, width);
     keep_rows(rows, FAILURE_ROWS);
     g_string_append(out, rows->str);
 }
@@ -101,7 +91,7 @@ void result_draw(GString *out, const cJSON *call, const cJSON *result, bool whol
     if (changed)
         draw_change(body, remark, result, width);
     else if (whole)
-        draw_text(body, text, "", width);
+        styled_wrap_text(body, text, "", GUTTER, GUTTER, width);
     else if (status > 0)
         result_draw_tail(body, text, FAILURE_ROWS, width);
     else if (failed || is_plan(call))

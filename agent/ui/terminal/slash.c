@@ -12,17 +12,25 @@ static const struct entry {
     {0},
 };
 
-/* What the fingers of other agents' users will type. */
+/* What the fingers of other agents' users will type. A skill of the same name comes first. */
 static const char *const aliases[][2] = {
-    {"clear", "new"}, {"quit", "exit"},       {"sessions", "resume"},    {"usage", "cost"},
-    {"?", "help"},    {"rollback", "rewind"}, {"checkpoints", "rewind"}, {"permissions", "mode"},
+    {"clear", "new"},          {"quit", "exit"},        {"sessions", "resume"},
+    {"usage", "cost"},         {"?", "help"},           {"rollback", "rewind"},
+    {"checkpoints", "rewind"}, {"permissions", "mode"}, {"doctor", "status"},
+    {"config", "status"},      {"hooks", "status"},     {"mcp", "status"},
+    {"skills", "status"},      {"models", "model"},
 };
 
-static const struct slash *find(const char *name)
+static const char *unalias(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
         if (!g_ascii_strcasecmp(aliases[i][0], name))
-            name = aliases[i][1];
+            return aliases[i][1];
+    return name;
+}
+
+static const struct slash *find(const char *name)
+{
     const struct entry *entry = entries;
     while (entry->name && g_ascii_strcasecmp(entry->name, name))
         entry++;
@@ -56,12 +64,20 @@ struct menu *slash_menu(struct session *session)
     return menu;
 }
 
-static bool refuse(const char *name, GError **error)
+static void add_name(const char *name, G_GNUC_UNUSED const char *arguments,
+                     G_GNUC_UNUSED const char *summary, void *names)
 {
-    const char *names[G_N_ELEMENTS(entries)];
-    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
-        names[i] = entries[i].name;
-    const char *nearest = text_nearest(name, names);
+    g_ptr_array_add(names, (char *)name);
+}
+
+static bool refuse(struct session *session, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    slash_visit(session, add_name, names);
+    for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
+        g_ptr_array_add(names, (char *)aliases[i][0]);
+    g_ptr_array_add(names, NULL);
+    const char *nearest = text_nearest(name, (const char *const *)names->pdata);
     if (nearest)
         return error_set(error, "There is no /%s. Did you mean /%s?", name, nearest);
     return error_set(error,
@@ -70,11 +86,9 @@ static bool refuse(const char *name, GError **error)
                      name);
 }
 
-static bool run_skill(struct chat *chat, const char *name, const char *argument, GError **error)
+static bool run_skill(struct chat *chat, const struct skill *skill, const char *argument,
+                      GError **error)
 {
-    const struct skill *skill = skills_find(session_part(chat->session, "skills"), name);
-    if (!skill)
-        return refuse(name, error);
     g_autofree char *prompt = skill_load(skill, argument, error);
     return prompt && chat_turn(chat, prompt, error);
 }
@@ -83,9 +97,12 @@ bool slash_run(struct chat *chat, const char *line, GError **error)
 {
     g_autofree char *name = g_strndup(line, strcspn(line, " \t\n"));
     g_autofree char *argument = g_strstrip(g_strdup(line + strlen(name)));
-    const struct slash *slash = find(*name ? name : "help");
+    const struct skill *skill = skills_find(session_part(chat->session, "skills"), name);
+    if (skill && !find(name))
+        return run_skill(chat, skill, *argument ? argument : NULL, error);
+    const struct slash *slash = find(*name ? unalias(name) : "help");
     if (!slash)
-        return run_skill(chat, name, *argument ? argument : NULL, error);
+        return refuse(chat->session, name, error);
     if (*argument && !slash->arguments)
         return error_set(error, "/%s takes no argument.", name);
     return slash->run(chat, *argument ? argument : NULL, error);

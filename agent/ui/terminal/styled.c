@@ -1,5 +1,7 @@
 #include "agent/ui/terminal/styled.h"
 
+#include "base/text.h"
+
 enum { MARK = 1, TAB_WIDTH = 4 };
 
 static const char *const attributes[128] = {
@@ -121,6 +123,17 @@ void styled_wrap(GString *out, const char *text, const char *first, const char *
         text = end;
         margin = rest;
     } while (*text);
+}
+
+void styled_wrap_text(GString *out, const char *text, const char *style, const char *first,
+                      const char *rest, int width)
+{
+    g_autofree char *safe = g_strchomp(text_for_terminal(text));
+    g_auto(GStrv) lines = g_strsplit_set(safe, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *styled = g_strconcat(style, *line, NULL);
+        styled_wrap(out, styled, line == lines ? first : rest, rest, width);
+    }
 }
 
 void styled_clip(GString *out, const char *text, int width)

@@ -41,6 +41,10 @@ const char *styled_row_end(const char *text, int width);
  * with `first`, and the others with `rest`. */
 void styled_wrap(GString *out, const char *text, const char *first, const char *rest, int width);
 
+/* The same for text from elsewhere, with each line in `style` and no blank ones at its end. */
+void styled_wrap_text(GString *out, const char *text, const char *style, const char *first,
+                      const char *rest, int width);
+
 /* Appends the first line, with an ellipsis in place of what does not fit, and no newline. */
 void styled_clip(GString *out, const char *text, int width);
 

@@ -168,6 +168,10 @@ static void on_key(const char *key, const char *text, void *data)
         screen_clear();
     else if (text_equal(key, "C-o"))
         transcript_expand(&self->transcript);
+    else if (text_equal(key, "lost-paste"))
+        transcript_warn(
+            &self->transcript,
+            "A paste of over 16 MiB was left out. Put the text in a file, and name it.");
     else if (dialog_has_keys(self))
         dialog_press(self->dialog, key, text);
     else if (text_equal(key, "S-tab") && self->session)
@@ -276,7 +280,7 @@ static void edit_outside(struct terminal *self)
     if (edited)
         editor_set(&self->composer.editor, edited);
     else
-        history_warn(self->session->history, "%s", error->message);
+        transcript_warn(&self->transcript, error->message);
     self->to_edit = false;
 }
 

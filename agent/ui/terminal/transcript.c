@@ -66,10 +66,8 @@ static void add_line(struct transcript *self, const char *sign, const char *styl
 {
     if (text_is_blank(text))
         return;
-    g_autofree char *safe = g_strchomp(text_for_terminal(text));
-    g_autofree char *styled = g_strconcat(style, safe, NULL);
     g_autoptr(GString) rows = g_string_new(NULL);
-    styled_wrap(rows, styled, sign, "  ", self->width);
+    styled_wrap_text(rows, text, style, sign, "  ", self->width);
     transcript_add(self, BLOCK_STEP, rows->str);
 }
 
@@ -163,6 +161,7 @@ static void on_result(struct transcript *self, const cJSON *event)
 static void on_activity(struct transcript *self, const cJSON *event)
 {
     self->activity = text_one_line(json_get_text(event, "text"), SUMMARY_LIMIT);
+    g_string_truncate(self->progress, 0);
 }
 
 static void on_retry(struct transcript *self, const cJSON *event)
@@ -172,11 +171,17 @@ static void on_retry(struct transcript *self, const cJSON *event)
     self->activity = g_strdup("Waiting to retry");
 }
 
+void transcript_warn(struct transcript *self, const char *text)
+{
+    add_line(self, YELLOW "! ", YELLOW, text);
+}
+
 static void on_notice(struct transcript *self, const cJSON *event)
 {
-    bool warns = json_is(event, "level", "warning");
-    add_line(self, warns ? YELLOW "! " : DIM "· ", warns ? YELLOW : DIM,
-             json_get_text(event, "text"));
+    if (json_is(event, "level", "warning"))
+        transcript_warn(self, json_get_text(event, "text"));
+    else
+        add_line(self, DIM "· ", DIM, json_get_text(event, "text"));
 }
 
 static void on_tests(struct transcript *self, const cJSON *event)
@@ -197,10 +202,14 @@ static void on_tests(struct transcript *self, const cJSON *event)
     transcript_add(self, BLOCK_STEP, rows->str);
 }
 
-/* The model's digest, without the verdict that opens it and the advice that follows it. */
+/* The model's digest, without the verdict that opens it and the advice that follows it. A goal's
+ * note has a line of its own before that verdict. */
 static void add_failures(struct transcript *self, const char *note)
 {
-    const char *start = strchrnul(note, '\n'), *end = strstr(start, "\n\n");
+    const char *start = strchrnul(note, '\n');
+    if (g_str_has_prefix(start, "\n`"))
+        start = strchrnul(start + 1, '\n');
+    const char *end = strstr(start, "\n\n");
     g_autofree char *failures =
         g_strstrip(g_strndup(start, end ? (size_t)(end - start) : strlen(start)));
     g_autoptr(GString) rows = g_string_new(NULL);

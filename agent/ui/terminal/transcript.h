@@ -33,6 +33,8 @@ void transcript_replay(struct transcript *self, struct history *history);
 
 /* Adds what the user typed, or styled lines from elsewhere. */
 void transcript_echo(struct transcript *self, const char *text);
+
+void transcript_warn(struct transcript *self, const char *text);
 void transcript_add(struct transcript *self, enum block block, const char *lines);
 
 /* Adds the whole of the last result. */

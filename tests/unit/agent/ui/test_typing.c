@@ -20,7 +20,7 @@ static void feed(const char *bytes, size_t step, key_callback *callback, void *d
 {
     struct keys keys;
     keys_init(&keys, callback, data);
-    for (size_t at = 0; at < strlen(bytes); at += step)
+    for (size_t at = 0, length = strlen(bytes); at < length; at += step)
         keys_feed(&keys, bytes + at, strnlen(bytes + at, step));
     keys_flush(&keys);
     keys_clear(&keys);
@@ -48,6 +48,23 @@ static void keys_are_named(G_GNUC_UNUSED void **state)
             feed(cases[i][0], step, list_key, list);
             assert_string_equal(list->str, cases[i][1]);
         }
+    }
+}
+
+static void list_name(const char *name, G_GNUC_UNUSED const char *text, void *list)
+{
+    g_string_append_printf(list, "%s ", name);
+}
+
+static void too_long_a_paste_is_dropped_whole(G_GNUC_UNUSED void **state)
+{
+    static const size_t sizes[] = {PASTE_LIMIT + 1, PASTE_LIMIT + 4090, 2 * PASTE_LIMIT + 20000};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        g_autofree char *enters = g_strnfill(sizes[i], '\r');
+        g_autofree char *bytes = g_strconcat("\033[200~", enters, "\033[201~" PASTE("a") "b", NULL);
+        g_autoptr(GString) list = g_string_new(NULL);
+        feed(bytes, 4096, list_name, list);
+        assert_string_equal(list->str, "lost-paste paste text ");
     }
 }
 
@@ -125,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_are_named),
+        cmocka_unit_test(too_long_a_paste_is_dropped_whole),
         cmocka_unit_test(the_usual_keys_edit),
         cmocka_unit_test(any_keys_leave_valid_text_and_a_visible_cursor),
         cmocka_unit_test(the_likeliest_file_comes_first),
