@@ -11,9 +11,7 @@ static char *take_up(struct session *session, const char *objective, const char 
     if (objective &&
         (!json_is(goal, "objective", objective) || (verify && !json_is(goal, "verify", verify))))
         return session_set_goal(session, objective, verify, plan_file, error);
-    if (goal && plan_file && !session_replace_plan(session, plan_file, error))
-        return NULL;
-    return session_resume_goal(session, error);
+    return session_resume_goal(session, plan_file, error);
 }
 
 static int run(const struct command *self, int argc, char **argv)

@@ -37,25 +37,27 @@ char *session_set_goal(struct session *session, const char *objective, const cha
     return goal_prompt(session->history);
 }
 
-char *session_resume_goal(struct session *session, GError **error)
+static bool replace_plan(struct history *history, const char *plan_file, GError **error)
+{
+    g_autoptr(plan) given = plan_load(plan_file, error);
+    if (!given)
+        return false;
+    g_autoptr(plan) old = plan_recall(history);
+    plan_inherit(given, old);
+    plan_store(given, history);
+    return true;
+}
+
+char *session_resume_goal(struct session *session, const char *plan_file, GError **error)
 {
     if (!goal_get(session->history)) {
         error_set(error, "this session has no goal: give an objective, and --verify CMD");
         return NULL;
     }
+    if (plan_file && !replace_plan(session->history, plan_file, error))
+        return NULL;
     goal_revive(session->history);
     return goal_prompt(session->history);
-}
-
-bool session_replace_plan(struct session *session, const char *plan_file, GError **error)
-{
-    g_autoptr(plan) given = plan_load(plan_file, error);
-    if (!given)
-        return false;
-    g_autoptr(plan) old = plan_recall(session->history);
-    plan_inherit(given, old);
-    plan_store(given, session->history);
-    return true;
 }
 
 void session_clear_goal(struct session *session)

@@ -9,11 +9,9 @@
 char *session_set_goal(struct session *session, const char *objective, const char *verify,
                        const char *plan_file, GError **error);
 
-/* The same for the goal that the session already has, even one that was given up. */
-char *session_resume_goal(struct session *session, GError **error);
-
-/* Replaces the plan with a file's. Units that were finished, and are still in it, stay so. */
-bool session_replace_plan(struct session *session, const char *plan_file, GError **error);
+/* The same for the goal that the session already has, even one that was given up. A `plan_file`
+ * replaces its plan; units that were finished, and are still in it, stay so. */
+char *session_resume_goal(struct session *session, const char *plan_file, GError **error);
 
 /* Drops the goal and its plan. */
 void session_clear_goal(struct session *session);

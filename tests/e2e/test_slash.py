@@ -129,6 +129,13 @@ def test_goal_takes_a_plan_and_no_slip_starts_one(world):
     assert "Goal: don't stop\n" in result.out and result.out.endswith("There is no goal.\n")
 
 
+def test_goal_resume_takes_a_new_plan_and_keeps_the_objective(world):
+    world.write({"plan.json": {"nodes": [{"id": "lexer"}]}})
+    world.serve(["Done.", {"expect": ["port it", "lexer"], "text": "Done."}])
+    lines = ["/goal port it --verify true", "/goal resume --verify false"]
+    assert "keeps its command" in chat(world, *lines, "/goal resume --plan plan.json").err
+
+
 def test_a_round_s_verdict_is_shown_once(world):
     world.serve(["Done, I think.", write("ok\n"), "Done now."])
     with Pane(world, "/goal make the file --verify 'cat a.txt'") as pane:

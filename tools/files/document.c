@@ -18,6 +18,11 @@
 
 enum { LOGGED_DIFF_LIMIT = 16 << 10, HASH_DIGITS = 16 };
 
+size_t bom_length(const char *text)
+{
+    return g_str_has_prefix(text, BOM) ? strlen(BOM) : 0;
+}
+
 static bool check_text(const struct document *self, GError **error)
 {
     const char *bytes = self->bytes->str;
@@ -48,7 +53,7 @@ bool document_load(struct document *self, struct tool_call *call, enum document_
         return search_explain_missing(call, self->path, error);
     if (!self->exists)
         self->bytes = g_string_new(NULL);
-    self->bom = g_str_has_prefix(self->bytes->str, BOM) ? strlen(BOM) : 0;
+    self->bom = bom_length(self->bytes->str);
     return check_text(self, error);
 }
 
@@ -162,7 +167,7 @@ bool document_save(const struct document *self, const GString *bytes, GError **e
 
 static char *json_fault(const GString *bytes, bool strict)
 {
-    const char *text = bytes->str + (g_str_has_prefix(bytes->str, BOM) ? strlen(BOM) : 0);
+    const char *text = bytes->str + bom_length(bytes->str);
     g_autoptr(GError) error = NULL;
     if (*text && bytes->len <= SYNTAX_SIZE_LIMIT)
         cJSON_Delete(strict ? json_parse(text, -1, &error) : json_parse_relaxed(text, &error));

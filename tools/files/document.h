@@ -9,6 +9,9 @@
 
 #define BOM "\xEF\xBB\xBF"
 
+/* The length of the byte order mark that `text` starts with, or 0. */
+size_t bom_length(const char *text);
+
 enum { DOCUMENT_LIMIT = 32 << 20 };
 
 typedef struct document {

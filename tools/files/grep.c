@@ -120,7 +120,7 @@ static void grep_bytes(struct grep *self, const char *path, GString *bytes)
 {
     for (char *nul = bytes->str; (nul = memchr(nul, 0, bytes->str + bytes->len - nul));)
         *nul = ' ';
-    const char *text = bytes->str + (g_str_has_prefix(bytes->str, BOM) ? strlen(BOM) : 0);
+    const char *text = bytes->str + bom_length(bytes->str);
     self->searched++;
     if (!may_match(self, text))
         return;
@@ -151,8 +151,7 @@ static bool grep_path(struct grep *self, GError **error)
     g_autoptr(GString) bytes = file_read(path, DOCUMENT_LIMIT, error);
     if (bytes)
         grep_bytes(self, path, bytes);
-    return bytes && (!search_interrupted() ||
-                     error_set_code(error, ERROR_INTERRUPTED, "The search was interrupted."));
+    return bytes && search_finished(error);
 }
 
 static struct pattern *compile(const struct tool_call *call, GString *out, GError **error)

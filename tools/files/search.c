@@ -32,6 +32,12 @@ bool search_interrupted(void)
     return wait_interrupted();
 }
 
+bool search_finished(GError **error)
+{
+    return !search_interrupted() ||
+           error_set_code(error, ERROR_INTERRUPTED, "The search was interrupted.");
+}
+
 bool search_may_read(const struct tool_call *call, const char *path)
 {
     const struct workspace *project = call->workspace;
@@ -97,8 +103,7 @@ bool search_files(const struct tool_call *call, const char *folder, const char *
         return error_set(error, "The glob is over %d bytes or %d choices. Use a simpler one.",
                          GLOB_LIMIT, MOST_GLOBS);
     return walk_tree(folder, 0, visit_entry, &(struct search){folder, globs, visit, data}, error) &&
-           (!wait_interrupted() ||
-            error_set_code(error, ERROR_INTERRUPTED, "The search was interrupted."));
+           search_finished(error);
 }
 
 struct suggester {

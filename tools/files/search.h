@@ -18,5 +18,8 @@ bool search_may_read(const struct tool_call *call, const char *path);
 /* Serves the terminal now and then during long work, and says whether to give up. */
 bool search_interrupted(void);
 
+/* For the end of a search: fails if it was interrupted, and so is not whole. */
+bool search_finished(GError **error);
+
 /* Sets an error that suggests what a missing `path` was meant to be, and returns false. */
 bool search_explain_missing(const struct tool_call *call, const char *path, GError **error);

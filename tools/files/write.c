@@ -21,7 +21,7 @@ static bool mostly_crlf(const char *text)
 static GString *dress(const struct document *file)
 {
     const char *content = tool_string(file->call, "content");
-    GString *bytes = g_string_new(file->bom && !g_str_has_prefix(content, BOM) ? BOM : "");
+    GString *bytes = g_string_new(file->bom && !bom_length(content) ? BOM : "");
     bool crlf = !strchr(content, '\r') && mostly_crlf(file->bytes->str);
     for (const char *at = content; *at; at++) {
         if (crlf && *at == '\n')

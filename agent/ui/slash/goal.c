@@ -10,7 +10,8 @@ static char *unquote(const char *value)
     return g_strdup(one_word ? words[0] : value);
 }
 
-static char *set_goal(struct session *session, const char *argument, GError **error)
+/* Returns the prompt. */
+static char *take_up(struct session *session, const char *argument, GError **error)
 {
     /* The objective; then for each flag its name, the quoted start of its value, and the rest. */
     g_auto(GStrv) parts = g_regex_split_simple(
@@ -30,7 +31,12 @@ static char *set_goal(struct session *session, const char *argument, GError **er
     }
     g_autofree char *plan_file =
         plan_name ? workspace_resolve(session->workspace, plan_name) : NULL;
-    return session_set_goal(session, parts[0], verify, plan_file, error);
+    if (!text_equal(parts[0], "resume"))
+        return session_set_goal(session, parts[0], verify, plan_file, error);
+    if (!verify)
+        return session_resume_goal(session, plan_file, error);
+    error_set(error, "A goal keeps its command. For another, give the objective again.");
+    return NULL;
 }
 
 static bool run(struct chat *chat, const char *argument, GError **error)
@@ -42,9 +48,7 @@ static bool run(struct chat *chat, const char *argument, GError **error)
         g_autofree char *description = session_describe_goal(chat->session);
         return chat_say(chat, "%s", description);
     }
-    g_autofree char *prompt = text_equal(argument, "resume")
-                                  ? session_resume_goal(chat->session, error)
-                                  : set_goal(chat->session, argument, error);
+    g_autofree char *prompt = take_up(chat->session, argument, error);
     return prompt && chat_turn(chat, prompt, error);
 }
 
