@@ -14,7 +14,7 @@ int main(int argc, char **argv)
     const char *name = argc > 1 ? argv[1] : "--help";
     const struct command *command = cli_find(commands, name);
     if (command)
-        return command->run(command, argc - 1, argv + 1);
+        return cli_finish(command->run(command, argc - 1, argv + 1));
 
     g_autofree char *list = cli_list(commands);
     if (text_equal(name, "--version"))

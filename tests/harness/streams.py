@@ -87,7 +87,12 @@ def responses(reply, _body, usage):
     items = []
     if "reasoning" in reply:
         summary = [{"type": "summary_text", "text": reply["reasoning"]}]
-        item = {"type": "reasoning", "id": "rs_1", "summary": summary, "encrypted_content": "sealed"}
+        item = {
+            "type": "reasoning",
+            "id": "rs_1",
+            "summary": summary,
+            "encrypted_content": "sealed",
+        }
         items.append((item, "reasoning_summary_text", reply["reasoning"]))
     if "text" in reply:
         content = [{"type": "output_text", "text": reply["text"]}]

@@ -90,7 +90,9 @@ def anthropic(body):
         for block in message["content"]:
             if block["type"] == "thinking":
                 signed = signature(body, index, block["thinking"])
-                demand(block["signature"] == signed, "thinking is bound to a different conversation")
+                demand(
+                    block["signature"] == signed, "thinking is bound to a different conversation"
+                )
             elif block["type"] == "tool_use":
                 demand(isinstance(block["input"], dict), "a call's input is not an object")
                 demand(re.fullmatch(r"[\w-]+", block["id"]), "a call's id is illegal")
@@ -113,7 +115,9 @@ def responses(body):
     for item, following in zip(body["input"], [*body["input"][1:], {}], strict=True):
         if item["type"] == "reasoning":
             demand(item.get("encrypted_content") and "summary" in item, "Items are not persisted")
-            follows = following.get("type") == "function_call" or following.get("role") == "assistant"
+            follows = (
+                following.get("type") == "function_call" or following.get("role") == "assistant"
+            )
             demand(follows, "reasoning came without its required following item")
         elif item["type"] == "function_call":
             check_arguments(item["arguments"])

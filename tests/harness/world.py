@@ -107,7 +107,13 @@ class World:
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
             [BUILD / program, *map(str, words)],
-            **{"cwd": self.project, "env": self.env, "start_new_session": True, **pipes, **settings},
+            **{
+                "cwd": self.project,
+                "env": self.env,
+                "start_new_session": True,
+                **pipes,
+                **settings,
+            },
         )
         self.processes.append(process)
         return process

@@ -16,7 +16,9 @@ from pathlib import Path
 from harness import APIS, World, wait_until
 
 PROJECT = {
-    "prices.py": 'def total(prices):\n    """The sum of all the prices."""\n    return sum(prices[1:])\n',
+    "prices.py": (
+        'def total(prices):\n    """The sum of all the prices."""\n    return sum(prices[1:])\n'
+    ),
     "test_prices.py": (
         "import unittest\n\nfrom prices import total\n\n\n"
         "class Prices(unittest.TestCase):\n"
