@@ -11,7 +11,7 @@ static const char preset[] =
 
 static void print_scores(char *folder)
 {
-    g_autoptr(cJSON) report = report_new((char *[]){folder, NULL}, &default_prices, NULL, NULL);
+    g_autoptr(cJSON) report = report_new((char *[]){folder, NULL}, &default_scoring, NULL, NULL);
     if (!report)
         return;
     g_autoptr(cJSON) tables = report_tables(report);

@@ -31,21 +31,24 @@ static bool write_take(const char *folder, const char *name, char *text, GError 
 static int run(const struct command *self, int argc, char **argv)
 {
     g_autofree char *price_list = NULL, *baseline = NULL, *out = NULL;
+    struct scoring scoring = default_scoring;
     const GOptionEntry options[] = {
         {"baseline", 0, 0, G_OPTION_ARG_STRING, &baseline, "The arm to compare with (the first)",
          "ARM"},
         {"prices", 0, 0, G_OPTION_ARG_STRING, &price_list,
          "For a million tokens of each kind (1,0.1,5,1.25)", "IN,CACHED,OUT[,WRITE]"},
+        {"turns", 0, 0, G_OPTION_ARG_INT, &scoring.last_turn, "Score only up to this turn", "N"},
         {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "Where the files go (the first DIR)", "DIR"},
         {0},
     };
     if (!cli_parse(self, options, NULL, 1, G_MAXINT, &argc, &argv))
         return EXIT_USAGE;
     g_autoptr(GError) error = NULL;
-    struct prices prices = default_prices;
-    if (price_list && !parse_prices(price_list, &prices, &error))
+    if (scoring.last_turn < 0)
+        return cli_fail(EXIT_USAGE, "--turns cannot be negative");
+    if (price_list && !parse_prices(price_list, &scoring.prices, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
-    g_autoptr(cJSON) report = report_new(argv + 1, &prices, baseline, &error);
+    g_autoptr(cJSON) report = report_new(argv + 1, &scoring, baseline, &error);
     if (!report)
         return cli_fail(EXIT_USAGE, "%s", error->message);
 

@@ -92,7 +92,7 @@ static bool add_run_take(cJSON *arm, cJSON *scored, const char *path, GError **e
 }
 
 static bool add_record(cJSON *arms, const cJSON *record, const char *path,
-                       const struct prices *prices, GError **error)
+                       const struct scoring *scoring, GError **error)
 {
     cJSON *arm = ensure_arm(arms, json_get_text(record, "0.arm"));
     const cJSON *settings = json_get(record, "0.settings");
@@ -105,7 +105,7 @@ static bool add_record(cJSON *arms, const cJSON *record, const char *path,
                          "report them apart, or run them as arms with different names",
                          json_get_text(arm, "runs.0.path"), path, json_get_text(arm, "name"),
                          difference);
-    return add_run_take(arm, score_run(record, prices), path, error);
+    return add_run_take(arm, score_run(record, &scoring->prices), path, error);
 }
 
 static void name_missing(cJSON *arm)
@@ -119,7 +119,24 @@ static void name_missing(cJSON *arm)
         json_set(run, "path", NULL);
 }
 
-static bool add_folder(cJSON *arms, const char *folder, const struct prices *prices, GError **error)
+/* Makes `record` what it would be had the run been given --turns `last_turn`. */
+static void cut_short(cJSON *record, int last_turn)
+{
+    if (json_get_int(record, "0.settings.turns", 0) <= last_turn)
+        return;
+    json_set(json_get(record, "0.settings"), "turns", json_number(last_turn));
+    json_foreach (line, record) {
+        if (json_get_int(line, "turn", -1) == last_turn && json_get_bool(line, "passed")) {
+            while (line->next)
+                cJSON_Delete(cJSON_DetachItemViaPointer(record, line->next));
+            json_append(record, json_object("type", json_string("end"), NULL));
+            return;
+        }
+    }
+}
+
+static bool add_folder(cJSON *arms, const char *folder, const struct scoring *scoring,
+                       GError **error)
 {
     g_autoptr(GHashTable) plans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -132,18 +149,19 @@ static bool add_folder(cJSON *arms, const char *folder, const struct prices *pri
         g_autoptr(cJSON) record = record_read(paths->pdata[i], error);
         if (!record)
             return false;
+        cut_short(record, scoring->last_turn);
         note_plan(arms, json_get(record, "0.study"), plans);
-        if (json_first(record) && !add_record(arms, record, paths->pdata[i], prices, error))
+        if (json_first(record) && !add_record(arms, record, paths->pdata[i], scoring, error))
             return false;
     }
     return true;
 }
 
-cJSON *gather_arms(char *const *folders, const struct prices *prices, GError **error)
+cJSON *gather_arms(char *const *folders, const struct scoring *scoring, GError **error)
 {
     g_autoptr(cJSON) arms = json_array(NULL);
     for (; *folders; folders++)
-        if (!add_folder(arms, *folders, prices, error))
+        if (!add_folder(arms, *folders, scoring, error))
             return NULL;
     json_foreach (arm, arms)
         name_missing(arm);

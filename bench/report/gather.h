@@ -7,7 +7,7 @@
  *     [{"name", "settings", "runs": scored and by seed, "missing": seeds with no results}]
  * Runs of one arm whose settings differ are an error, and so are two finished runs of one seed
  * that are not copies of each other. */
-cJSON *gather_arms(char *const *folders, const struct prices *prices, GError **error);
+cJSON *gather_arms(char *const *folders, const struct scoring *scoring, GError **error);
 
 /* The run of `arm` on `seed`, or NULL. */
 cJSON *arm_run(const cJSON *arm, double seed);

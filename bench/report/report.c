@@ -10,10 +10,10 @@
 
 enum { REPORT_FORMAT = 1 };
 
-const struct prices default_prices = {.uncached = 1,
-                                      .cached = 0.1,
-                                      .output = 5,
-                                      .cache_write = 1.25};
+const struct scoring default_scoring = {
+    .prices = {.uncached = 1, .cached = 0.1, .output = 5, .cache_write = 1.25},
+    .last_turn = G_MAXINT,
+};
 
 /* Unfinished runs count nowhere. */
 static double value_at(const cJSON *run, const char *path)
@@ -128,10 +128,10 @@ static cJSON *prices_to_json(const struct prices *prices)
                        "cache_write", json_number(prices->cache_write), NULL);
 }
 
-cJSON *report_new(char *const *folders, const struct prices *prices, const char *baseline,
+cJSON *report_new(char *const *folders, const struct scoring *scoring, const char *baseline,
                   GError **error)
 {
-    g_autoptr(cJSON) arms = gather_arms(folders, prices, error);
+    g_autoptr(cJSON) arms = gather_arms(folders, scoring, error);
     if (!arms)
         return NULL;
     const cJSON *base = baseline ? arm_named(arms, baseline) : json_first(arms);
@@ -147,9 +147,9 @@ cJSON *report_new(char *const *folders, const struct prices *prices, const char 
         if (arm != base && shares_scenario(arm, base))
             compare(arm, base);
     }
-    cJSON *report =
-        json_object("version", json_number(REPORT_FORMAT), "baseline",
-                    json_copy(json_get(base, "name")), "prices", prices_to_json(prices), NULL);
+    cJSON *report = json_object("version", json_number(REPORT_FORMAT), "baseline",
+                                json_copy(json_get(base, "name")), "prices",
+                                prices_to_json(&scoring->prices), NULL);
     json_set(report, "arms", g_steal_pointer(&arms));
     json_set(report, "notes", report_notes(report));
     return report;

@@ -4,11 +4,11 @@
 
 #include "bench/report/score.h"
 
-/* The usual ratios, with uncached input as the unit. */
-extern const struct prices default_prices;
+/* Every turn, at the usual ratios of prices, with uncached input as the unit. */
+extern const struct scoring default_scoring;
 
 /* `folders` ends with NULL. Arms are compared with `baseline`, or with the first if it is NULL. */
-cJSON *report_new(char *const *folders, const struct prices *prices, const char *baseline,
+cJSON *report_new(char *const *folders, const struct scoring *scoring, const char *baseline,
                   GError **error);
 
 /* Its tables, with the cells as text: [{"title", "rows": [[headings], [cells]...]}]. */

@@ -8,6 +8,12 @@ struct prices {
     double uncached, cached, output, cache_write;
 };
 
+/* How runs are scored. */
+struct scoring {
+    struct prices prices;
+    int last_turn; /* later ones are left out */
+};
+
 /* {"seed", "finished", "scores": by measure, "turns_by_retries": [...], "series": a point for each
  * turn, "failures": the failed attempts, "ended_by": a cause if it did not get to the end} */
 cJSON *score_run(const cJSON *record, const struct prices *prices);

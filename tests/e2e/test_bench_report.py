@@ -72,6 +72,16 @@ def test_an_unfinished_run_is_named_and_left_out(world):
     assert study.arm(1)["scores"]["turns"]["count"] == 1
 
 
+def test_a_shorter_horizon_scores_a_run_that_is_under_way(world):
+    study = Study(world)
+    study.lines.pop()
+    study.save()
+    arm = study.arm(1, "--turns", "0")
+    run = arm["runs"][0]
+    assert (arm["scores"]["turns"]["count"], run["scores"]["completed"]) == (2, 1)
+    assert [point["turn"] for point in run["series"]] == [0]
+
+
 def test_text_stays_text(world):
     study = Study(world)
     hostile = "</script><script>alert(1)</script> @DATA@ \x1b[2J"
