@@ -58,23 +58,23 @@ static void count_match(struct splicer *self, unsigned line)
 }
 
 /* What both texts begin and end with is left alone, and so keeps its own line ends. */
-static void splice(struct splicer *self, const char *start, const char *end, const char *new)
+static void splice(struct splicer *self, const char *start, const char *end, const char *added)
 {
     advance(self, start, true);
     count_match(self, self->line);
-    const char *new_end = new + strlen(new);
-    for (; start < end && *start == *new; start++)
-        new ++;
-    for (; start < end && new < new_end &&end[-1] == new_end[-1]; end--)
-        new_end--;
+    const char *added_end = added + strlen(added);
+    for (; start < end && *start == *added; start++)
+        added++;
+    for (; start < end && added < added_end && end[-1] == added_end[-1]; end--)
+        added_end--;
     advance(self, start, true);
     if (self->change->count == 1)
         self->change->line = self->line;
-    for (; new < new_end && self->out->len <= DOCUMENT_LIMIT; new ++)
-        if (*new == '\n')
+    for (; added < added_end && self->out->len <= DOCUMENT_LIMIT; added++)
+        if (*added == '\n')
             g_string_append(self->out, self->ending);
         else
-            g_string_append_c(self->out, *new);
+            g_string_append_c(self->out, *added);
     advance(self, end, false);
 }
 
