@@ -1,5 +1,6 @@
 #include "agent/options.h"
 
+#include "base/text.h"
 #include "context/history.h"
 #include "context/sessions.h"
 
@@ -32,11 +33,18 @@ void options_free(struct options *self)
     g_free(self);
 }
 
+static char short_name(const char *flag)
+{
+    if (text_equal(flag, "directory"))
+        return 'C';
+    return text_is_among(flag, "continue|resume") ? flag[0] : 0;
+}
+
 /* Values are taken as file names, which GLib leaves alone whatever the locale. */
 static void add(GArray *table, const char *flag, const char *value, void *slot, const char *help)
 {
     GOptionEntry entry = {.long_name = flag,
-                          .short_name = strcmp(flag, "directory") == 0 ? 'C' : 0,
+                          .short_name = short_name(flag),
                           .arg = value ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE,
                           .arg_data = slot,
                           .description = help,

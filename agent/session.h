@@ -87,3 +87,6 @@ cJSON *session_status(struct session *self);
 
 /* For people: what fills the window, and what compaction dropped. */
 char *session_describe_context(struct session *self);
+
+/* Appends lines "name: text" on the project, the config in force and each feature. */
+void session_describe_setup(struct session *self, GString *out);

@@ -1,8 +1,10 @@
-/* What a session can say about its own size and cost. */
+/* What a session can say about its own size, cost and set-up. */
+#include "agent/feature.h"
 #include "agent/model/model.h"
 #include "agent/room.h"
 #include "context/budget.h"
 #include "context/pins.h"
+#include "context/sessions.h"
 
 static gint64 window_of(struct session *self)
 {
@@ -102,4 +104,19 @@ char *session_describe_context(struct session *self)
         g_string_append_printf(out, "  %d. %s\n", ++number, pin->valuestring);
     }
     return g_string_free(out, false);
+}
+
+void session_describe_setup(struct session *self, GString *out)
+{
+    const GPtrArray *files = config_files(self->config);
+    const char *profile = config_string(self->config, "profile");
+    g_autofree char *state = state_path("");
+    g_string_append_printf(out, "project: %s\nconfig: %s", self->workspace->root,
+                           files->len ? "" : "no file");
+    for (guint i = 0; i < files->len; i++)
+        g_string_append_printf(out, "%s%s", i ? ", " : "", (char *)files->pdata[i]);
+    g_string_append_printf(out, "\nprofile: %s\nstate: %s\n", profile ? profile : "none", state);
+    for (const struct feature *const *feature = features; *feature; feature++)
+        if ((*feature)->describe)
+            (*feature)->describe(self, out);
 }

@@ -139,7 +139,7 @@ bool trust_decide(struct session *session, bool may_ask)
     g_ptr_array_add(files, NULL);
     g_autofree char *names = g_strjoinv(", ", (char **)files->pdata);
     history_warn(session->history,
-                 "Ignoring %s: %s. Read it, then pass --trust or run `stamina trust`.", names,
+                 "Ignoring %s: %s. After a look, pass --trust or run `stamina trust`.", names,
                  json_get(record, "digest") ? "changed since you trusted it" : "not trusted");
     return false;
 }

@@ -58,6 +58,17 @@ static void drop_separator(int *argc, char **argv)
     }
 }
 
+/* The flag of `table` that the word at the end of `complaint` may be a slip for, or NULL. */
+static const char *nearest_flag(const GOptionEntry *table, const char *complaint)
+{
+    const char *typed = strstr(complaint, "Unknown option --");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (; table && table->long_name; table++)
+        g_ptr_array_add(names, (void *)table->long_name);
+    g_ptr_array_add(names, NULL);
+    return typed ? text_nearest(strstr(typed, "--") + 2, (const char *const *)names->pdata) : NULL;
+}
+
 bool cli_parse(const struct command *command, const GOptionEntry *options,
                const GOptionEntry *more_options, int least, int most, int *argc, char ***argv)
 {
@@ -72,9 +83,13 @@ bool cli_parse(const struct command *command, const GOptionEntry *options,
 
     g_autoptr(GError) error = NULL;
     const char *program = g_get_prgname();
-    if (!g_option_context_parse(context, argc, argv, &error))
+    if (!g_option_context_parse(context, argc, argv, &error)) {
+        const char *nearest = nearest_flag(options, error->message);
+        if (nearest || (nearest = nearest_flag(more_options, error->message)))
+            return cli_fail(false, "%s. Did you mean --%s?", error->message, nearest);
         return cli_fail(false, "%s. See `%s %s%s--help`.", error->message, program, command->name,
                         *command->name ? " " : "");
+    }
     drop_separator(argc, *argv);
     if (*argc - 1 < least || *argc - 1 > most)
         return cli_fail(false, "%s. Usage: %s %s",

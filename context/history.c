@@ -237,10 +237,11 @@ void history_note(struct history *self, const char *source, const char *text)
                    json_object("source", json_string(source), "text", json_string(text), NULL));
 }
 
-G_GNUC_PRINTF(3, 0)
-static void notify(struct history *self, const char *level, const char *format, va_list arguments)
+G_GNUC_PRINTF(4, 0)
+static void notify(struct history *self, const char *type, const char *level, const char *format,
+                   va_list arguments)
 {
-    history_announce(self, "notice",
+    history_announce(self, type,
                      json_object("level", json_string(level), "text",
                                  json_string_take(g_strdup_vprintf(format, arguments)), NULL));
 }
@@ -249,7 +250,7 @@ void history_notice(struct history *self, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    notify(self, "info", format, arguments);
+    notify(self, "notice", "info", format, arguments);
     va_end(arguments);
 }
 
@@ -257,7 +258,15 @@ void history_warn(struct history *self, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    notify(self, "warning", format, arguments);
+    notify(self, "notice", "warning", format, arguments);
+    va_end(arguments);
+}
+
+void history_activity(struct history *self, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    notify(self, "activity", NULL, format, arguments);
     va_end(arguments);
 }
 

@@ -44,6 +44,9 @@ void history_note(struct history *self, const char *source, const char *text);
 void history_notice(struct history *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void history_warn(struct history *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Announces what the session is waiting for, until the next event. */
+void history_activity(struct history *self, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Recording never fails: what a full disk refuses waits in memory. This writes it, or says why not.
  */
 bool history_flush(struct history *self, GError **error);

@@ -1,9 +1,7 @@
 #include "agent/command.h"
-#include "agent/feature.h"
 #include "agent/model/model.h"
 #include "agent/session.h"
 #include "base/text.h"
-#include "context/sessions.h"
 
 static void print_key(void *pointer, void *json)
 {
@@ -31,21 +29,6 @@ static void describe_model(const struct model *model, GString *out)
     g_string_append_printf(out, "tool calls: %s\n",
                            model->traits & TRAIT_SCHEMA_CALLS ? "schema" : "native");
     g_string_append_printf(out, "longest reply: %" G_GINT64_FORMAT " tokens\n", model->max_output);
-}
-
-static void describe_setup(struct session *session, GString *out)
-{
-    const GPtrArray *files = config_files(session->config);
-    const char *profile = config_string(session->config, "profile");
-    g_autofree char *state = state_path("");
-    g_string_append_printf(out, "project: %s\nconfig: %s", session->workspace->root,
-                           files->len ? "" : "no file");
-    for (guint i = 0; i < files->len; i++)
-        g_string_append_printf(out, "%s%s", i ? ", " : "", (char *)files->pdata[i]);
-    g_string_append_printf(out, "\nprofile: %s\nstate: %s\n", profile ? profile : "none", state);
-    for (const struct feature *const *feature = features; *feature; feature++)
-        if ((*feature)->describe)
-            (*feature)->describe(session, out);
 }
 
 /* The lines "name: text" as an object. Those with the same name, or with none, are joined. */
@@ -90,7 +73,7 @@ static int run(const struct command *self, int argc, char **argv)
     g_autoptr(GString) out = g_string_new("version: " STAMINA_VERSION "\n");
     if (session_connect(session, &error))
         describe_model(session->model, out);
-    describe_setup(session, out);
+    session_describe_setup(session, out);
     g_autofree char *report = options->json ? as_json(out->str) : text_for_terminal(out->str);
     puts(g_strchomp(report));
     fflush(stdout);

@@ -214,9 +214,7 @@ static cJSON *attempt(struct model *model, const struct query *query, double str
     struct stream stream = {model, query,          constrained ? &wire_constrained : model->wire,
                             draft, .plain = plain, .idle_timeout = model->idle_timeout * stretch};
     sse_init(&stream.sse, on_event, &stream);
-    history_announce(
-        query->history, "activity",
-        json_object("text", json_string(query->is_summary ? "Summarising" : "Thinking"), NULL));
+    history_activity(query->history, "%s", query->is_summary ? "Summarising" : "Thinking");
     cJSON *reply = exchange(&stream, model->first_token_timeout * stretch, failure);
     if (!reply && !query->is_summary && (stream.text_shown || stream.reasoning_shown))
         history_announce(query->history, "discard", NULL);

@@ -49,7 +49,7 @@ static char *unsafe_line(const cJSON *event)
         return g_strdup_printf("Checkpoint %" G_GINT64_FORMAT ", %s", json_get_int(event, "id", 0),
                                json_get_text(event, "summary"));
     if (event_is(event, "rewind"))
-        return g_strdup_printf("Rewound to event %" G_GINT64_FORMAT, json_get_int(event, "to", 0));
+        return g_strdup("The conversation was taken back");
     if (event_is(event, "notice"))
         return g_strdup(json_get_string(event, "text"));
     if (event_is(event, "end"))

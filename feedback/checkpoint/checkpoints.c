@@ -145,8 +145,7 @@ static bool has_answered(struct checkpoints *self)
 {
     struct pollfd answer = {self->answer, POLLIN, 0};
     if (wait_for(&answer, 1, wait_deadline(QUIET_SECONDS)) == WAIT_TIMED_OUT) {
-        history_announce(self->history, "activity",
-                         json_object("text", json_string("Saving a checkpoint"), NULL));
+        history_activity(self->history, "Saving a checkpoint");
         wait_for(&answer, 1, WAIT_FOREVER);
     }
     return wait_regardless(&answer, 1, 0) == WAIT_READY;

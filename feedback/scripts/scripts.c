@@ -116,10 +116,8 @@ static void obey(struct firing *self, const struct user_script *script, const cJ
 static void run_one(struct firing *self, const struct user_script *script)
 {
     g_autofree char *doing = g_strconcat("Running the hook ", script->label, NULL);
-    history_announce(
-        self->scripts->history, "activity",
-        json_object("text", json_string(script->status_message ? script->status_message : doing),
-                    NULL));
+    history_activity(self->scripts->history, "%s",
+                     script->status_message ? script->status_message : doing);
     g_auto(script_answer) answer =
         user_script_run(script, self->input, self->scripts->workspace->root);
     if (answer.failure)

@@ -58,9 +58,7 @@ struct test_report *test_site_run(const struct test_site *site, const char *comm
     g_autofree char *name_passes =
         g_strconcat("PYTEST_ADDOPTS=-rfEpxX ", g_getenv("PYTEST_ADDOPTS"), NULL);
     g_autofree char *shown = text_one_line(command, COMMAND_SHOWN);
-    history_announce(
-        site->history, "activity",
-        json_object("text", json_string_take(g_strconcat("Running ", shown, NULL)), NULL));
+    history_activity(site->history, "Running %s", shown);
 
     struct test_scan *scan = test_scan_new();
     struct shell_request request = {

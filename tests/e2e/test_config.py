@@ -72,6 +72,8 @@ def test_bad_flags(world):
         (["--base-url", "localhost:1"], "https://host/v1"),
         (["-C", "nowhere"], "cannot work in nowhere"),
         (["--frobnicate"], "--help"),
+        (["--contine"], "Did you mean --continue?"),
+        (["-c"], "no session yet"),
     ]:
         assert message in world.stamina("run", *words, "Go.", status=2).err
 

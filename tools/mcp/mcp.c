@@ -194,10 +194,7 @@ void mcp_start(struct mcp *self, const cJSON *servers, const char *root, struct 
         struct mcp_server *server = self->servers->pdata[i];
         if (!server->rpc)
             continue;
-        history_announce(log, "activity",
-                         json_object("text",
-                                     json_string_take(g_strdup_printf("Starting %s", server->name)),
-                                     NULL));
+        history_activity(log, "Starting %s", server->name);
         /* A slow server must not use up the time of those after it. */
         gint64 deadline = MAX(shared_deadline,
                               wait_deadline(MIN(self->limits.start_seconds, least_turn_seconds)));

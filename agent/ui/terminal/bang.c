@@ -13,8 +13,7 @@ bool bang_run(struct chat *chat, const char *command, GError **error)
     if (text_is_blank(command))
         return error_set(error, "Put a command after the !, as in: !git status");
     struct session *session = chat->session;
-    history_announce(session->history, "activity",
-                     json_object("text", json_string("Running"), NULL));
+    history_activity(session->history, "Running");
     struct shell_request request = {
         .command = command,
         .directory = session->workspace->directory,
