@@ -13,7 +13,7 @@ import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import APIS, World, wait_until
+from harness import APIS, World, call, wait_until
 
 PROJECT = {
     "prices.py": (
@@ -28,11 +28,13 @@ PROJECT = {
 }
 TEST = "python3 -B -m unittest"
 TASK = "The test fails because total() in prices.py skips the first price. Fix prices.py."
+BILLING = "class Invoice:\n    id: int\n    customer_name: str\n    total_cents: int\n"
 TALK = [
     "We are building a billing service. From now on, always store money as whole cents.",
     "An Invoice has an id, a customer_name of at most 80 characters, and a total_cents.",
     "GET /invoices/ID returns one invoice, or 404 when there is none.",
     "We decided on SQLite instead of Postgres, because it runs on one machine.",
+    "Next, add the endpoint.",
 ]
 TRIALS = {api: ["--api", api] for api in APIS}
 TRIALS |= {"schema": ["--set", "model.tool_calls=schema"], "compaction": []}
@@ -65,11 +67,13 @@ def fix_a_test(world, flags):
 
 
 def compact(world, flags):
-    notes = "".join(f"Meeting note {n}: nothing was decided about the logo.\n" for n in range(20))
+    """The session is scripted, and only its summary is the real model's."""
+    world.write({"billing.py": BILLING, "build.log": "compiling a module: ok\n" * 300})
+    reads = [call("read", file_path=name) for name in ("billing.py", "build.log")]
+    world.serve([*reads, *["Understood."] * len(TALK)])
     for turn, words in enumerate(TALK):
-        prompt = f"{words}\n\n{notes}\nDo nothing yet. Just say OK."
-        stamina(world, "run", *flags, "--max-steps", "1", *["--continue"][:turn], prompt)
-    _, said = stamina(world, "compact", *flags, "--set", "compaction.at_tokens=4000")
+        world.run(*(["--continue"] if turn else []), words)
+    said = stamina(world, "compact", *flags)[1]
     return said + stamina(world, "context", "--ledger")[1]
 
 
