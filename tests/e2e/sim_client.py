@@ -138,7 +138,8 @@ class Sim:
     def prompt(self, turn):
         if self.choice not in PROMPTS:
             folder = self.world.top / "scenario"
-            bench(self.world, "generate", *self.choice, "--turns", TURNS, "--out", folder)
+            length = [] if "--dag" in self.choice else ["--turns", TURNS]
+            bench(self.world, "generate", *self.choice, *length, "--out", folder)
             PROMPTS[self.choice] = [path.read_text() for path in sorted(folder.glob("*/prompt.md"))]
         return PROMPTS[self.choice][turn]
 
