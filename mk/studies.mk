@@ -24,7 +24,9 @@ study.feedback := --context-window 128000 --seeds 1-10 --retries 10 $(SLIPS) \
 	$(foreach level,detailed names minimal,--arm '$(level) --feedback $(level)')
 study.tests := --context-window 128000 --seeds 1-10 --turns 30 --visible-tests $(SLIPS) --arm off \
 	--arm 'test -- --test run-tests' \
-	--arm 'test-rollback -- --test run-tests --set feedback.rollback=true'
+	--arm 'test-rollback -- --test run-tests --set feedback.rollback=true' \
+	--arm 'short -- --test run-tests --retries 1' \
+	--arm 'short-rollback -- --test run-tests --retries 1 --set feedback.rollback=true'
 study.dag := --context-window 128000 --task dag --seeds 1-20 $(SLIPS) \
 	--arm 'one-round --rounds 1' --arm three-rounds \
 	--arm 'test-one-round --rounds 1 --visible-tests -- --test run-tests' \
