@@ -15,6 +15,7 @@ from harness import World, call  # noqa: E402
 ROUNDS = int(sys.argv[1])
 TARGET = 50  # milliseconds
 KEYS = {"Esc": b"\x1b", "Ctrl-C": b"\x03"}
+ROOM = ("--context-window", "10000000")  # the script has no reply for a compaction
 BEGUN = "echo be''gun; "
 
 
@@ -45,7 +46,7 @@ def measure(reply, sign, key):
     with World() as world:
         world.serve(lambda _: reply)
         terminal, far = pty.openpty()
-        world.start(*world.flags, "--yes", stdin=far, stdout=far, stderr=far)
+        world.start(*world.flags, "--yes", *ROOM, stdin=far, stdout=far, stderr=far)
         for _ in range(ROUNDS):
             read_until(terminal, "Ask for anything")
             os.write(terminal, b"Go.\r")
