@@ -362,12 +362,8 @@ static void parse(const char *source, struct scope scope)
 
 struct script *script_parse(const char *command, GError **error)
 {
-    if (strlen(command) > SHELL_COMMAND_LIMIT) {
-        error_set(error,
-                  "the command is longer than the limit of %d bytes; put long text in a file",
-                  SHELL_COMMAND_LIMIT);
+    if (!shell_command_fits(command, error))
         return NULL;
-    }
     g_autoptr(script) self = g_new0(struct script, 1);
     self->parts = g_array_new(false, false, sizeof(struct part));
     self->storage = g_ptr_array_new_with_free_func(g_free);

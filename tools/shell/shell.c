@@ -141,15 +141,17 @@ static char *nearest_folder(const char *path)
                : nearest_folder(parent);
 }
 
+bool shell_command_fits(const char *command, GError **error)
+{
+    return strlen(command) <= SHELL_COMMAND_LIMIT ||
+           error_set(error,
+                     "the command is longer than the limit of %d bytes; put long text in a file",
+                     SHELL_COMMAND_LIMIT);
+}
+
 static struct run *start(struct shell *self, const struct shell_request *request, GError **error)
 {
-    if (strlen(request->command) > SHELL_COMMAND_LIMIT) {
-        error_set(error,
-                  "the command is longer than the limit of %d bytes; put long text in a file",
-                  SHELL_COMMAND_LIMIT);
-        return NULL;
-    }
-    if (!connect_once(self, error))
+    if (!shell_command_fits(request->command, error) || !connect_once(self, error))
         return NULL;
     const char *wanted = request->directory ? request->directory : self->root;
     g_autofree char *folder = nearest_folder(wanted);

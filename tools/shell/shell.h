@@ -9,6 +9,9 @@
 enum { SHELL_COMMAND_LIMIT = 120000 }; /* bytes; Linux takes 128 KiB in one argument */
 enum { SHELL_OUTPUT_LIMIT = 16000 };   /* bytes in a result */
 
+/* False, with a message for the model, past SHELL_COMMAND_LIMIT. */
+bool shell_command_fits(const char *command, GError **error);
+
 struct shell_settings {
     const char *root;            /* the project: writable, and where commands start */
     const char *const *writable; /* more writable folders, or NULL; "/" lifts the limit */
