@@ -86,6 +86,16 @@ cJSON *json_append(cJSON *array, cJSON *value)
     return value;
 }
 
+void json_insert(cJSON *array, int index, cJSON *value)
+{
+    cJSON *later = cJSON_GetArrayItem(array, index);
+    json_append(array, value);
+    for (cJSON *next; later && later != value; later = next) {
+        next = later->next;
+        json_append(array, cJSON_DetachItemViaPointer(array, later));
+    }
+}
+
 cJSON *json_member(const cJSON *object, const char *key)
 {
     return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;

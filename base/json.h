@@ -39,9 +39,13 @@ cJSON *json_number(double number);
 cJSON *json_bool(bool value);
 cJSON *json_copy(const cJSON *json);
 
-/* Both take `value` and return it, borrowed. json_set replaces; a NULL value removes. */
+/* All take `value`, and two return it, borrowed. json_set replaces; a NULL value removes. */
 cJSON *json_set(cJSON *object, const char *key, cJSON *value);
 cJSON *json_append(cJSON *array, cJSON *value);
+void json_insert(cJSON *array, int index, cJSON *value);
+
+/* Debian 12's refuses any place between two items. */
+#pragma GCC poison cJSON_InsertItemInArray
 
 /* Accessors return borrowed values. A path is keys and indexes joined by dots, such as
  * "choices.0.delta"; JSON null reads as absent. json_member takes one key as it is,

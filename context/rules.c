@@ -94,7 +94,7 @@ static void insert(cJSON *rules, const cJSON *rule)
         else
             place += event_seq(old) <= event_seq(rule);
     }
-    cJSON_InsertItemInArray(rules, place, json_copy(rule));
+    json_insert(rules, place, json_copy(rule));
 }
 
 void rules_add(cJSON *rules, const GPtrArray *messages, const char *quotation)

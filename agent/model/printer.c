@@ -40,7 +40,7 @@ char *printer_print(struct printer *self, const struct wire *wire, const struct 
         keep_up_to(self, request, settled_end(view));
     cJSON *messages = wire->encode_messages(request, self->count, view->messages->len);
     if (self->count)
-        cJSON_InsertItemInArray(messages, 0, cJSON_CreateRaw(self->text->str));
+        json_insert(messages, 0, cJSON_CreateRaw(self->text->str));
     g_autoptr(cJSON) body = wire->encode(request, messages);
     return json_print(body);
 }

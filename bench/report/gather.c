@@ -72,7 +72,7 @@ static void insert_by_seed(cJSON *runs, cJSON *run)
     int index = 0;
     json_foreach (other, runs)
         index += json_get_number(other, "seed", 0) < json_get_number(run, "seed", 0);
-    cJSON_InsertItemInArray(runs, index, run);
+    json_insert(runs, index, run);
 }
 
 static bool add_run_take(cJSON *arm, cJSON *scored, const char *path, GError **error)

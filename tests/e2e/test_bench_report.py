@@ -64,6 +64,16 @@ def test_the_harness_is_blamed_by_rule(world):
         assert study.arm(1)["runs"][0]["ended_by"] == cause
 
 
+def test_every_run_counts_in_whatever_order_it_is_found(world):
+    study = Study(world)
+    for seed in range(3, 22):
+        study.record = study.folder / f"slips/seed-{seed}/results.jsonl"
+        study.record.parent.mkdir()
+        study.lines[0]["seed"] = seed
+        study.save()
+    assert [run["seed"] for run in study.arm(1)["runs"]] == list(range(1, 22))
+
+
 def test_an_unfinished_run_is_named_and_left_out(world):
     study = Study(world)
     study.lines.pop()

@@ -120,6 +120,17 @@ def test_the_ledger_carries_rules_contracts_and_the_request(world):
     )
 
 
+def test_rules_stand_in_the_order_said_however_they_are_proposed(world):
+    rules = ["Indent with tabs.", "Spell in British English.", "Keep money in cents."]
+    proposed = [f'"{rules[index]}"' for index in (0, 2, 1)]
+    world.serve(lambda _: "Noted.", summaries=summary(proposed), rewrites=True)
+    for rule in rules:
+        world.run(*SMALL, *(["--continue"] if world.logs() else []), rule)
+    talk(world, 2)
+    world.stamina("compact", *world.flags, *SMALL)
+    assert world.stamina("pin").out.splitlines() == [f"{n}. {r}" for n, r in enumerate(rules, 1)]
+
+
 def test_only_the_users_later_words_retire_a_rule(world):
     ending = "Forget what I said about key names."
     retirement = [f'"{RULE}" is retired by "{ending}"']

@@ -65,7 +65,7 @@ static cJSON *random_graph(GRand *chance, int size)
         if (g_rand_boolean(chance))
             json_append(units, unit);
         else
-            cJSON_InsertItemInArray(units, 0, unit);
+            json_insert(units, 0, unit);
     }
     return units;
 }
