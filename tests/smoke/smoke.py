@@ -70,7 +70,8 @@ def compact(world, flags):
     """The session is scripted, and only its summary is the real model's."""
     world.write({"billing.py": BILLING, "build.log": "compiling a module: ok\n" * 300})
     reads = [call("read", file_path=name) for name in ("billing.py", "build.log")]
-    world.serve([*reads, *["Understood."] * len(TALK)])
+    # The long output comes late, so that all that was said before it has to go.
+    world.serve([*["Understood."] * (len(TALK) - 2), *reads, "Understood.", "Understood."])
     for turn, words in enumerate(TALK):
         world.run(*(["--continue"] if turn else []), words)
     said = stamina(world, "compact", *flags)[1]
