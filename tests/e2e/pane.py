@@ -11,6 +11,7 @@ from pathlib import Path
 from harness import wait_until
 
 AT_REST = "Ask for anything"
+CAPTURE = ["capture-pane", "-p", "-S", "-"]
 
 
 class Pane:
@@ -43,7 +44,7 @@ class Pane:
                 shown = wait_until(lambda: re.search(r"^exit \d+", self.text, re.MULTILINE))
                 assert shown[0] == "exit 130", shown.string
             elif kind:
-                print(self.text)
+                print(self.tmux(*CAPTURE).rstrip())
         finally:
             self.close()
 
@@ -63,11 +64,28 @@ class Pane:
     @property
     def text(self):
         """The scrollback and the screen."""
-        return self.tmux("capture-pane", "-p", "-S", "-").rstrip()
+        return self.between_frames()
 
     @property
     def styled(self):
-        return self.tmux("capture-pane", "-p", "-e", "-S", "-").rstrip()
+        return self.between_frames("-e")
+
+    def between_frames(self, *flags):
+        """tmux shows a frame as it arrives, half old and half new. A whole one has turned wrapping
+        back on, and either shows the cursor or ends with a question's hint."""
+
+        def whole():
+            modes = ["display", "-p", "#{wrap_flag}#{cursor_flag}"]
+            state, _, text = self.tmux(*modes, ";", *CAPTURE, *flags).partition("\n")
+            asks = state == "10" and "esc to stop" in text.rstrip().rpartition("\n")[2]
+            return (state == "11" or asks) and text
+
+        return wait_until(whole, "the end of a frame").rstrip()
+
+    def record(self):
+        """Returns a function that gives every byte drawn from now on, however briefly."""
+        self.tmux("pipe-pane", "cat >~/drawn")
+        return lambda: self.world.read("~/drawn") or ""
 
     def value(self, name):
         return self.tmux("display", "-p", f"#{{{name}}}").strip()

@@ -52,7 +52,10 @@ def test_a_command_s_output_does_not_linger_into_the_next_turn(world):
     world.serve([{"events": [], "stall": 0}])
     with Pane(world) as pane:
         pane.send("!echo x$((6 * 7))", "x42")
+        drawn = pane.record()
         pane.send("Think.")
+        wait_until(lambda: "Thinking" in drawn())
+        assert "x42" not in drawn() and "Running" not in drawn()
         assert pane.wait("Thinking").count("x42") == 1
 
 
@@ -118,10 +121,10 @@ def test_a_question_waits_for_whoever_is_writing(world):
         pane.wait("Type to steer")
         pane.type("my draft")
         pane.wait("› my draft")
-        pane.tmux("pipe-pane", "cat >~/drawn")
+        drawn = pane.record()
         writing.set()
         pane.wait("Run this command?")
-        wait_until(lambda: "opens when you pause" in (world.read("~/drawn") or ""))
+        wait_until(lambda: "opens when you pause" in drawn())
         pane.press("n")
         pane.wait("Left alone.", "› my draft\n")
 

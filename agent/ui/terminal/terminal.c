@@ -298,6 +298,7 @@ static char *read_message(struct console *console)
     if (g_queue_is_empty(&self->queued) && self->last_input < self->drawn - AWAY_TIME)
         ring(self);
     update_status(self);
+    transcript_rest(&self->transcript);
     self->reading = true;
     do {
         if (wait_interrupted())

@@ -92,6 +92,13 @@ static void add_progress(struct transcript *self, const char *text)
         g_string_erase(progress, 0, text_floor(progress->str, progress->len - PROGRESS_BYTES));
 }
 
+void transcript_rest(struct transcript *self)
+{
+    g_clear_pointer(&self->activity, g_free);
+    g_clear_pointer(&self->call, cJSON_Delete);
+    g_string_truncate(self->progress, 0);
+}
+
 static void on_delta(struct transcript *self, const cJSON *event)
 {
     add_progress(self, json_get_text(event, "reasoning"));
@@ -152,7 +159,7 @@ static void on_result(struct transcript *self, const cJSON *event)
     cJSON_Delete(self->last_call);
     self->last_call = self->call ? json_copy(self->call) : refused_call(self, event);
     keep(&self->last_result, event);
-    on_call(self, NULL);
+    transcript_rest(self);
     g_autoptr(GString) rows = g_string_new(NULL);
     result_draw(rows, self->last_call, event, false, self->width);
     transcript_add(self, BLOCK_STEP, rows->str);
@@ -246,7 +253,7 @@ static void on_checkpoint(struct transcript *self, const cJSON *event)
 static void on_end(struct transcript *self, const cJSON *event)
 {
     add_reply(self, NULL);
-    on_call(self, NULL);
+    transcript_rest(self);
     gint64 status = json_get_int(event, "status", 0);
     const char *message = json_get_text(event, "message");
     if (status == OUTCOME_INTERRUPTED)
@@ -324,7 +331,7 @@ void transcript_replay(struct transcript *self, struct history *history)
             transcript_echo(self, json_get_text(event, "text"));
         transcript_render(self, event);
     }
-    on_call(self, NULL); /* one that a crash cut short is not running */
+    transcript_rest(self); /* a call that a crash cut short is not running */
 }
 
 void transcript_expand(struct transcript *self)

@@ -37,6 +37,9 @@ void transcript_echo(struct transcript *self, const char *text);
 void transcript_warn(struct transcript *self, const char *text);
 void transcript_add(struct transcript *self, enum block block, const char *lines);
 
+/* Forgets the work in progress, and its output so far. */
+void transcript_rest(struct transcript *self);
+
 /* Adds the whole of the last result. */
 void transcript_expand(struct transcript *self);
 
