@@ -39,6 +39,35 @@ static bool save_turn(const struct scenario *drawn, int number, const char *out,
            save(folder, "openapi.json", schema_to_openapi(&turn->schema, title), error);
 }
 
+struct batch {
+    const struct scenario *drawn;
+    const char *out;
+    GError *error; /* of the first turn to fail */
+};
+
+/* A pool takes no NULL, so it is given each turn's number plus one. */
+static void save_pooled_turn(void *item, void *data)
+{
+    struct batch *batch = data;
+    GError *error = NULL;
+    if (!save_turn(batch->drawn, GPOINTER_TO_INT(item) - 1, batch->out, &error) &&
+        !g_atomic_pointer_compare_and_exchange(&batch->error, NULL, error))
+        g_error_free(error);
+}
+
+static bool save_turns(const struct scenario *drawn, const char *out, GError **error)
+{
+    struct batch batch = {drawn, out};
+    GThreadPool *pool =
+        g_thread_pool_new(save_pooled_turn, &batch, (int)g_get_num_processors(), false, NULL);
+    for (int turn = 0; turn <= drawn->options.turns; turn++)
+        g_thread_pool_push(pool, GINT_TO_POINTER(turn + 1), NULL);
+    g_thread_pool_free(pool, false, true);
+    if (batch.error)
+        g_propagate_error(error, batch.error);
+    return !batch.error;
+}
+
 /* Each unit's text, where LoopsBench keeps it. A JSON string is a YAML scalar too. */
 static bool save_units(const struct scenario *task, const char *out, GError **error)
 {
@@ -63,12 +92,9 @@ static bool save_scenario(const struct scenario *drawn, const char *out, GError 
 
 static bool save_all(const struct scenario *drawn, const char *out, GError **error)
 {
-    if (!save(out, "README.md", scenario_readme(drawn), error) || !save_scenario(drawn, out, error))
-        return false;
-    for (int turn = 0; turn <= drawn->options.turns; turn++)
-        if (!save_turn(drawn, turn, out, error))
-            return false;
-    return !drawn->options.dag || save_units(drawn, out, error);
+    return save(out, "README.md", scenario_readme(drawn), error) &&
+           save_scenario(drawn, out, error) && save_turns(drawn, out, error) &&
+           (!drawn->options.dag || save_units(drawn, out, error));
 }
 
 static bool make_folder(const char *out, GError **error)

@@ -1,6 +1,7 @@
 """`stamina-bench generate`: from a seed, from a saved scenario, and with a model choosing."""
 
 import json
+import resource
 import signal
 import threading
 from contextlib import contextmanager
@@ -36,6 +37,21 @@ def test_a_saved_scenario_gives_the_same_files_again(world):
     assert len(files_in(world, "a")) == 2 + 3 * 13
     assert files_in(world, "a") == files_in(world, "b")
     assert "Write it in Rust" in world.read("b/README.md")
+
+
+def test_turns_that_cannot_be_written_are_one_error(world):
+    bench(world, "generate", "--turns", 1, "--out", "a")
+    sizes = {name: len(data) for name, data in files_in(world, "a").items()}
+    limit = max(sizes["README.md"], sizes["scenario.json"])
+    assert sizes["turn-001/openapi.json"] > limit
+
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+
+    words = ["generate", "--turns", 1, "--out", "b"]
+    result = world.stamina(*words, program="stamina-bench", status=1, preexec_fn=limit_file_size)
+    assert result.err.count("openapi.json") == 1 and not result.out
 
 
 def test_the_openapi_document_has_every_member_of_the_schema(world):
