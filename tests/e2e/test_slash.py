@@ -2,7 +2,7 @@
 
 import json
 
-from harness import call
+from harness import call, each
 from pane import AT_REST, Pane
 
 
@@ -216,6 +216,20 @@ def test_a_script_saved_on_windows_reads_the_same(world):
     world.serve(["Seen."])
     assert chat(world, "\ufeff/JOBS\r", "\r", "Hello\r", "").out == "No job is running.\nSeen.\n"
     assert [event["text"] for event in world.events("user")] == ["Hello"]
+
+
+@each(["not UTF-8", "over 16 MiB"])
+def test_a_line_that_cannot_be_read_ends_a_script_with_status_2(world, fault):
+    world.serve(["Seen."])
+    line = b"caf\xe9" if fault == "not UTF-8" else b"x" * (17 << 20)
+    result = world.stamina(*world.flags, stdin=b"Hello\n" + line + b"\nUnsent\n", status=2)
+    assert fault in result.err and result.out == "Seen.\n"
+
+
+def test_an_empty_input_is_remarked_on(world):
+    world.serve([])
+    assert "the input is empty" in chat(world, "", " ").err
+    assert not chat(world, "/jobs").err and not world.logs()
 
 
 def test_what_is_piped_beside_a_prompt_is_part_of_it(world):

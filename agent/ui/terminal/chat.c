@@ -149,14 +149,19 @@ static void handle(struct chat *chat, const char *message)
         wait_clear_interrupt(); /* a script ends at an interrupt, but a person goes on */
 }
 
-static void converse(struct chat *chat)
+static void converse(struct chat *chat, GError **error)
 {
-    for (char *message; !chat->leaving && (message = chat->console->read(chat->console));) {
+    bool heard = false;
+    for (char *message; !chat->leaving && (message = chat->console->read(chat->console, error));) {
         handle(chat, message);
         g_free(message);
+        heard = true;
     }
     if (wait_interrupted())
         chat->outcome = OUTCOME_INTERRUPTED;
+    else if (!heard && !*error && !isatty(STDIN_FILENO))
+        history_notice(chat->session->history,
+                       "Nothing to do: the input is empty. Give a prompt, or use a terminal.");
     chat->leaving = true;
     take_leave(chat);
 }
@@ -168,7 +173,7 @@ int chat_run(struct options *options, const char *first)
     g_autoptr(GError) error = NULL;
     greet(&chat);
     if (open_session(&chat, &error))
-        converse(&chat);
+        converse(&chat, &error);
     follow(&chat, NULL);
     chat.console->free(chat.console);
     if (error)

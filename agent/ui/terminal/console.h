@@ -8,8 +8,9 @@ struct console {
     struct frontend frontend;
     bool on_screen; /* or else line by line */
 
-    /* The next message, for the caller to free; NULL when the user leaves. */
-    char *(*read)(struct console *self);
+    /* The next message, for the caller to free. NULL when the user leaves, or with an error when
+     * the input cannot be read. */
+    char *(*read)(struct console *self, GError **error);
 
     /* Shows whole lines of styled text. */
     void (*print)(struct console *self, const char *lines);

@@ -2,6 +2,7 @@
 #include "agent/ui/terminal/console.h"
 
 #include "agent/ui/terminal/styled.h"
+#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/wait.h"
@@ -41,7 +42,7 @@ static bool read_more(GString *input)
     return count > 0;
 }
 
-static char *read_line(struct lines *self)
+static char *read_line(struct lines *self, GError **error)
 {
     GString *input = self->input;
     const char *end = memchr(input->str, '\n', input->len);
@@ -51,21 +52,16 @@ static char *read_line(struct lines *self)
     if (!input->len || wait_interrupted())
         return NULL;
     if (input->len > LINE_LIMIT) {
-        cli_fail(EXIT_USAGE,
-                 "a line of input is over 16 MiB. Put the text in a file, and name it.");
+        error_set(error, "a line of input is over 16 MiB. Put the text in a file, and name it.");
         return NULL;
     }
     g_autoptr(GString) line =
         g_string_new_len(input->str, end ? end - input->str : (gssize)input->len);
     g_string_erase(input, 0, line->len + (end != NULL));
-    g_autoptr(GError) error = NULL;
-    char *text = file_decode_text(line, "the input", &error);
-    if (!text)
-        cli_fail(EXIT_USAGE, "%s", error->message);
-    return text;
+    return file_decode_text(line, "the input", error);
 }
 
-static char *read_message(struct console *console)
+static char *read_message(struct console *console, GError **error)
 {
     struct lines *self = (struct lines *)console;
     char *message = g_steal_pointer(&self->first);
@@ -73,7 +69,7 @@ static char *read_message(struct console *console)
         g_free(message);
         if (isatty(STDIN_FILENO))
             fputs("> ", stderr);
-        if (!(message = read_line(self)))
+        if (!(message = read_line(self, error)))
             return NULL;
     }
     return g_strchomp(message);

@@ -292,7 +292,7 @@ static void settle_interrupt(struct terminal *self)
     wait_clear_interrupt();
 }
 
-static char *read_message(struct console *console)
+static char *read_message(struct console *console, G_GNUC_UNUSED GError **error)
 {
     struct terminal *self = (struct terminal *)console;
     if (g_queue_is_empty(&self->queued) && self->last_input < self->drawn - AWAY_TIME)
