@@ -6,6 +6,16 @@
 #include "base/error.h"
 #include "context/budget.h"
 
+/* Whether or not it is used, so that its cost counts and a refusal can be looked into. */
+static void record_summary(struct session *session, const cJSON *reply)
+{
+    usage_charge(session, reply);
+    history_record(session->history, "summary",
+                   json_object("text", json_copy(json_get(reply, "text")), "finish",
+                               json_copy(json_get(reply, "finish")), "usage",
+                               json_copy(json_get(reply, "usage")), NULL));
+}
+
 /* Only ERROR_FAILED, a fault of the answer itself, is worth asking again for. */
 static char *summarise(void *data, const char *system, const char *question, gint64 max_output,
                        GError **error)
@@ -17,7 +27,8 @@ static char *summarise(void *data, const char *system, const char *question, gin
     g_auto(failure) failure = {0};
     struct query query = {view, max_output, session->history, .is_summary = true};
     g_autoptr(cJSON) reply = model_ask(session->model, &query, &failure);
-    usage_charge(session, reply);
+    if (reply)
+        record_summary(session, reply);
     if (json_is(reply, "finish", "interrupted") || (!reply && failure.kind == FAILURE_INTERRUPTED))
         error_set_code(error, ERROR_INTERRUPTED, "interrupted");
     else if (!reply)

@@ -63,7 +63,7 @@ const cJSON *history_state(struct history *self, const char *key);
 void history_set_state(struct history *self, const char *key, cJSON *value);
 
 /* The user, note, reply, call and result events that the model still sees, oldest first.
- * Borrowed until the next event is recorded. */
+ * Borrowed until the next of them, or a compaction or a rewind, is recorded. */
 const GPtrArray *history_events(const struct history *self);
 
 /* The compaction and the setup in force, or NULL. */

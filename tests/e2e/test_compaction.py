@@ -183,6 +183,19 @@ def test_a_bad_summary_gets_one_repair(world):
     assert "the invoices" in world.model.summary_requests[0].newest
 
 
+def test_every_summary_is_logged_and_paid_for(world):
+    dear = {"usage": {"input": 500_000, "cached": 0, "output": 1}}
+    answers = [dear | {"text": "Hello!"}, lambda request: dear | {"text": summary()(request)}]
+    model = world.serve(lambda _: "Noted.", summaries=answers, rewrites=True)
+    talk(world, 3)
+    world.stamina("compact", *world.flags, *SMALL)
+    assert [event["text"][:6] for event in world.events("summary")] == ["Hello!", "The gi"]
+    talk(world, 2, size=100)
+    assert "Hello!" not in model.requests[-1].raw
+    replies = sum(event["usage"]["input"] for event in world.events("reply"))
+    assert world.events("end")[-1]["usage"]["input"] == replies + 1_000_000
+
+
 def test_a_history_larger_than_the_window_is_summarised_in_pieces(world):
     model = world.serve(lambda _: "Noted.", summaries=summary(), rewrites=True)
     talk(world, 10, "--context-window", "1000000", size=10000)
@@ -322,6 +335,8 @@ def test_replay_compares_strategies_and_changes_nothing(world):
     )
     assert 0.4 < mask["cached"] / mask["input"] < 1 and len(mask["compactions"]) > 1
     assert f"keeps the rule: {RULE}" in world.stamina(*words, "schema").out
+    (report,) = world.stamina(*words, "schema", "--json").events
+    assert report["summaries"]
     assert (world.logs()[0].read_bytes(), len(model.requests)) == (log, requests)
     assert world.read("ran") == "once\n"
     assert "no compaction strategy" in world.stamina(*words, "mask,zip", status=2).err
