@@ -7,6 +7,7 @@ PACKAGES += gcc=cc pkg-config=pkg-config npm=npm git=git python3=python3 bubblew
 	libmicrohttpd-dev=:libmicrohttpd
 TEST_PACKAGES += libcmocka-dev=:cmocka tmux=tmux
 LINT_PACKAGES += clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck
+CLANG_PACKAGES := clang=clang libclang-rt-dev=clang
 
 # For the targets that call make again once the packages are in.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell getconf _NPROCESSORS_ONLN))

@@ -3,11 +3,10 @@
 
 FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 300
-FUZZ_PACKAGES := clang=clang libclang-rt-dev=clang
 
 .PHONY: fuzz fuzz-all
 fuzz: deps ## fuzz each parser for five minutes (FUZZ=policy, FUZZ_SECONDS=300)
-	@scripts/install-packages $(FUZZ_PACKAGES)
+	@scripts/install-packages $(CLANG_PACKAGES)
 	@$(MAKE) -s $(VENDOR_LIBRARY)
 	@G_SLICE=always-malloc $(MAKE) -s BUILD=$(BUILD)/fuzz CC=clang WERROR= \
 		CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link' fuzz-all

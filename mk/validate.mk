@@ -19,6 +19,7 @@ $(filter-out %-bytes %-openapi,$(VALIDATIONS)): $(VALIDATE) $(BUILD)/stamina-ben
 # Against a second build, in another locale and zone. Its compiler evaluates arguments in the other
 # order, and its char is unsigned.
 validate-bytes: $(BUILD)/stamina-bench
+	@scripts/install-packages $(CLANG_PACKAGES)
 	$(MAKE) -s BUILD=$(BUILD)/other CC=clang WERROR= CFLAGS='-O0 -funsigned-char' $(BUILD)/other/stamina-bench
 	out=$$(mktemp -d) && trap 'rm -r $$out' EXIT && for seed in $$(seq $(N)); do \
 		$< generate --seed $$seed --out $$out/a/$$seed && LC_ALL=C TZ=Asia/Tokyo \
