@@ -17,7 +17,7 @@ CAPTURE = ["capture-pane", "-p", "-S", "-"]
 class Pane:
     """Runs `stamina WORDS` under a shell, which prints its exit status and goes on to `cat`.
 
-    With `job_control`, the shell instead reads a line and brings the program back.
+    With `job_control`, it first waits for the program to stop, reads a line, and brings it back.
     """
 
     def __init__(self, world, *words, columns=80, rows=24, flags=None, job_control=False):
@@ -25,8 +25,9 @@ class Pane:
         world.path("~/after").unlink(missing_ok=True)
         flags = world.flags if flags is None else flags
         stamina = shlex.join(["sh", "-c", 'echo $$ >~/pid; exec stamina "$@"', "-", *flags, *words])
-        script = f'stty -g >~/before; {stamina}; s=$?; stty -g >~/after; echo "exit $s"'
-        script = f"set -m; {script}; read _; fg" if job_control else f"{script}; cat"
+        if job_control:
+            stamina = f'set -m; {stamina}; s=$?; stty -g >~/stopped; echo "stop $s"; read _; fg'
+        script = f'stty -g >~/before; {stamina}; s=$?; stty -g >~/after; echo "exit $s"; cat'
         config = world.top / "tmux.conf"
         config.write_text("set -g status off\nset -g history-limit 10000\n")
         self.tmux("-f", config, "new", "-d", "-x", columns, "-y", rows, "sh", "-c", script)

@@ -4,9 +4,8 @@ import json
 import shlex
 import signal
 import sys
-from pathlib import Path
 
-from harness import call, each, wait_until
+from harness import call, each, has_ended, wait_until
 from toy_suite import shell, told
 
 CONFIG = "~/.config/stamina/config.json"
@@ -45,13 +44,6 @@ def heard(world):
 
 def write(name, content="x"):
     return call("write", file_path=name, content=content)
-
-
-def has_ended(pid):
-    try:
-        return ") Z " in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return True
 
 
 def test_every_event_has_its_input(world):

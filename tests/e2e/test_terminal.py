@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 
-from harness import FIXTURES, call, each, wait_until
+from harness import FIXTURES, call, each, has_ended, wait_until
 from pane import AT_REST, Pane
 
 UNTIL_RELEASED = "echo started$((1 + 1)); until [ -e ~/released ]; do sleep 0.05; done"
@@ -181,11 +181,14 @@ def test_the_terminal_is_restored(world, way):
 
 
 def test_the_program_ends_with_its_terminal(world):
+    # A hang-up comes with SIGCONT, which can cancel the stop that the leak check waits for.
+    world.env["ASAN_OPTIONS"] += ":detect_leaks=0"
     world.serve([call("bash", command=UNTIL_RELEASED)])
     with Pane(world, "--yes", "Run it.") as pane:
         pane.wait("│ started2")
         pane.close()
-    assert wait_until(lambda: world.events("end"))[0]["status"] == 130
+    wait_until(lambda: has_ended(pane.pid))
+    assert world.events("end")[0]["status"] == 130
 
 
 def test_earlier_messages_outlast_the_program(world):
@@ -256,8 +259,8 @@ def test_suspending_gives_the_terminal_back_and_keeps_the_draft(world):
     with Pane(world, job_control=True) as pane:
         pane.wait(AT_REST)
         pane.type("my draft\x1a")
-        assert "my draft" not in pane.wait("exit 148")
-        assert world.read("~/before") == world.read("~/after")
+        assert "my draft" not in pane.wait("stop 148")
+        assert world.read("~/before") == world.read("~/stopped")
         pane.press("Enter")
         pane.wait("› my draft")
 

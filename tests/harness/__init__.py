@@ -1,9 +1,10 @@
 """What end-to-end tests are made of. See tests/README.md."""
 
 from .server import APIS
-from .world import BUILD, FIXTURES, ROOT, Skip, World, wait_until
+from .world import BUILD, FIXTURES, ROOT, Skip, World, has_ended, wait_until
 
-__all__ = ["APIS", "BUILD", "FIXTURES", "ROOT", "Skip", "World", "call", "each", "wait_until"]
+__all__ = ["APIS", "BUILD", "FIXTURES", "ROOT", "Skip", "World"]
+__all__ += ["call", "each", "has_ended", "wait_until"]
 
 
 def call(name, /, **arguments):
