@@ -253,3 +253,4 @@ def test_a_local_server_is_found(world, name):
 def test_with_no_model_it_says_how_to_connect_one(world):
     advice = doctor_in_own_network(world, [], 2).err
     assert "--base-url" in advice and len(advice.splitlines()) < 8
+    assert max(map(len, advice.splitlines())) <= 78, "it must fit 80 columns behind a margin"
