@@ -7,8 +7,9 @@ GENERATED := $(BUILD)/generated
 
 # In include order: a folder includes only from those to its left, and bench only from base.
 FOLDERS := base context tools feedback agent bench
-AGENT_MODULES := libcurl libcjson glib-2.0 libpcre2-8 libgit2 yaml-0.1
-BENCH_MODULES := libcurl libcjson glib-2.0 libpcre2-8 libmicrohttpd
+# The agent loads libcurl and libgit2 when it first needs them (base/library.h).
+AGENT_MODULES := libcjson glib-2.0 libpcre2-8 yaml-0.1
+BENCH_MODULES := libcurl libcjson glib-2.0 libpcre2-8 libgit2 libmicrohttpd
 
 # Expanded on first use, because `make deps` may have yet to install pkg-config.
 MODULE_FLAGS = $(eval MODULE_FLAGS := $$(patsubst -I%,-isystem %,$$(shell \
@@ -19,7 +20,7 @@ MODULE_FLAGS = $(eval MODULE_FLAGS := $$(patsubst -I%,-isystem %,$$(shell \
 STATIC_LIBRARIES := yaml
 archive = $(filter /%,$(shell $(CC) -print-file-name=lib$(1:-l%=%).a))
 linked = $(or $(if $(filter $(STATIC_LIBRARIES:%=-l%),$(1)),$(call archive,$(1))),$(1))
-libraries = $(foreach flag,$(shell pkg-config --libs $(1)),$(call linked,$(flag))) -lm -pthread
+libraries = $(foreach flag,$(shell pkg-config --libs $(1)),$(call linked,$(flag))) -ldl -lm -pthread
 
 SOURCE_FLAGS = -std=c11 -D_GNU_SOURCE -DSTAMINA_VERSION='"$(VERSION)"' -Wall -Wextra \
 	-Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes -Wmissing-prototypes \

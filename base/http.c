@@ -8,22 +8,18 @@
 enum { DEFAULT_BODY_LIMIT = 16 << 20, CONNECT_SECONDS = 20, MOST_SOCKETS = 8 };
 
 struct http {
-    CURLM *multi; /* holds the open connections */
+    CURLM *multi; /* holds the open connections; NULL until the first request */
 };
 
 struct http *http_new(void)
 {
-    struct http *client = g_new(struct http, 1);
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-    client->multi = curl_multi_init();
-    return client;
+    return g_new0(struct http, 1);
 }
 
 void http_free(struct http *client)
 {
-    if (!client)
-        return;
-    curl_multi_cleanup(client->multi);
+    if (client && client->multi)
+        libcurl()->multi_cleanup(client->multi);
     g_free(client);
 }
 
@@ -31,7 +27,7 @@ void http_response_free(struct http_response *response)
 {
     if (!response)
         return;
-    curl_easy_cleanup(response->easy);
+    libcurl()->easy_cleanup(response->easy);
     g_string_free(response->body, true);
     g_free(response);
 }
@@ -48,7 +44,8 @@ bool http_is_loopback(const char *url)
 const char *http_header(const struct http_response *response, const char *name)
 {
     struct curl_header *header;
-    bool found = response && !curl_easy_header(response->easy, name, 0, CURLH_HEADER, -1, &header);
+    bool found =
+        response && !libcurl()->easy_header(response->easy, name, 0, CURLH_HEADER, -1, &header);
     return found ? header->value : NULL;
 }
 
@@ -62,7 +59,7 @@ static size_t on_body(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void
     struct exchange *exchange = data;
     const struct http_request *request = exchange->request;
     struct http_response *response = exchange->response;
-    curl_easy_getinfo(response->easy, CURLINFO_RESPONSE_CODE, &response->status);
+    libcurl()->easy_getinfo(response->easy, CURLINFO_RESPONSE_CODE, &response->status);
     if (request->receive && response->status / 100 == 2) {
         exchange->ended_early = !request->receive(response, bytes, length, request->data);
         if (exchange->in_pool)
@@ -91,33 +88,33 @@ static void prepare(struct exchange *exchange)
 {
     const struct http_request *request = exchange->request;
     CURL *easy = exchange->response->easy;
-    curl_easy_setopt(easy, CURLOPT_URL, request->url);
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->headers);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "stamina/" STAMINA_VERSION);
-    curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, request->unix_socket);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    libcurl()->easy_setopt(easy, CURLOPT_URL, request->url);
+    libcurl()->easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    libcurl()->easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request->method);
+    libcurl()->easy_setopt(easy, CURLOPT_HTTPHEADER, exchange->headers);
+    libcurl()->easy_setopt(easy, CURLOPT_USERAGENT, "stamina/" STAMINA_VERSION);
+    libcurl()->easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, request->unix_socket);
+    libcurl()->easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
+    libcurl()->easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    libcurl()->easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     /* Or else an interrupt and a timeout both wait for a name's lookup to end. */
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
-    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->problem);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
+    libcurl()->easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    libcurl()->easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->problem);
+    libcurl()->easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+    libcurl()->easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
     if (request->body)
-        curl_easy_setopt(easy, exchange->in_pool ? CURLOPT_COPYPOSTFIELDS : CURLOPT_POSTFIELDS,
-                         request->body);
+        libcurl()->easy_setopt(
+            easy, exchange->in_pool ? CURLOPT_COPYPOSTFIELDS : CURLOPT_POSTFIELDS, request->body);
     if (g_getenv("SSL_CERT_FILE")) /* as for a company's own certificate authority */
-        curl_easy_setopt(easy, CURLOPT_CAINFO, g_getenv("SSL_CERT_FILE"));
+        libcurl()->easy_setopt(easy, CURLOPT_CAINFO, g_getenv("SSL_CERT_FILE"));
     if (request->decompresses)
-        curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+        libcurl()->easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
     if (request->may_connect) {
-        curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
-        curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, exchange);
+        libcurl()->easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+        libcurl()->easy_setopt(easy, CURLOPT_OPENSOCKETDATA, exchange);
     }
     if (request->skips_proxy || http_is_loopback(request->url))
-        curl_easy_setopt(easy, CURLOPT_NOPROXY, "*");
+        libcurl()->easy_setopt(easy, CURLOPT_NOPROXY, "*");
 }
 
 /* curl_multi_poll would wait outside wait_for, and curl_multi_waitfds needs libcurl 8.8. */
@@ -125,7 +122,7 @@ static enum wait_result wait_for_curl(CURLM *multi, gint64 deadline)
 {
     fd_set reads = {0}, writes = {0}, errors = {0};
     int highest = -1;
-    curl_multi_fdset(multi, &reads, &writes, &errors, &highest);
+    libcurl()->multi_fdset(multi, &reads, &writes, &errors, &highest);
 
     struct pollfd fds[MOST_SOCKETS];
     size_t count = 0;
@@ -136,7 +133,7 @@ static enum wait_result wait_for_curl(CURLM *multi, gint64 deadline)
     }
 
     long milliseconds = -1;
-    curl_multi_timeout(multi, &milliseconds);
+    libcurl()->multi_timeout(multi, &milliseconds);
     long most = count ? 1000 : 10;
     milliseconds = milliseconds < 0 ? most : MIN(milliseconds, most);
     return wait_for(fds, count, MIN(deadline, g_get_monotonic_time() + milliseconds * 1000));
@@ -144,7 +141,7 @@ static enum wait_result wait_for_curl(CURLM *multi, gint64 deadline)
 
 bool exchange_succeeded(const struct exchange *exchange, CURLcode code, GError **error)
 {
-    const char *problem = *exchange->problem ? exchange->problem : curl_easy_strerror(code);
+    const char *problem = *exchange->problem ? exchange->problem : libcurl()->easy_strerror(code);
     if (code == CURLE_OK || exchange->ended_early)
         return true;
     if (wait_interrupted() && !exchange->in_pool)
@@ -170,14 +167,14 @@ bool exchange_succeeded(const struct exchange *exchange, CURLcode code, GError *
 
 static bool transfer(CURLM *multi, struct exchange *exchange, GError **error)
 {
-    for (int running; curl_multi_perform(multi, &running) == CURLM_OK && running;) {
+    for (int running; libcurl()->multi_perform(multi, &running) == CURLM_OK && running;) {
         if (g_get_monotonic_time() >= exchange->response->deadline)
             return error_set_code(error, ERROR_TIMED_OUT, "no answer in time");
         if (wait_for_curl(multi, exchange->response->deadline) == WAIT_INTERRUPTED)
             return error_set_code(error, ERROR_INTERRUPTED, "interrupted");
     }
     int queued;
-    const CURLMsg *done = curl_multi_info_read(multi, &queued);
+    const CURLMsg *done = libcurl()->multi_info_read(multi, &queued);
     return exchange_succeeded(exchange, done ? done->data.result : CURLE_FAILED_INIT, error);
 }
 
@@ -188,26 +185,26 @@ bool exchange_start(struct exchange *exchange, CURLM *multi, GError **error)
         if (strpbrk(*header, "\r\n"))
             return error_set_code(error, ERROR_DENIED, "the %.*s header holds a line break",
                                   (int)strcspn(*header, ":\r\n"), *header);
-    exchange->headers = curl_slist_append(NULL, "Expect:");
+    exchange->headers = libcurl()->slist_append(NULL, "Expect:");
     for (const char *const *header = headers; header && *header; header++)
-        exchange->headers = curl_slist_append(exchange->headers, *header);
+        exchange->headers = libcurl()->slist_append(exchange->headers, *header);
 
     struct http_response *response = exchange->response = g_new0(struct http_response, 1);
-    response->easy = curl_easy_init();
+    response->easy = libcurl()->easy_init();
     response->body = g_string_new(NULL);
     response->deadline = wait_deadline(exchange->request->timeout);
     prepare(exchange);
-    curl_multi_add_handle(multi, response->easy);
+    libcurl()->multi_add_handle(multi, response->easy);
     return true;
 }
 
 struct http_response *exchange_end(struct exchange *exchange, CURLM *multi)
 {
     struct http_response *response = exchange->response;
-    curl_multi_remove_handle(multi, response->easy);
-    curl_easy_getinfo(response->easy, CURLINFO_RESPONSE_CODE, &response->status);
-    curl_easy_setopt(response->easy, CURLOPT_ERRORBUFFER, NULL);
-    curl_slist_free_all(exchange->headers);
+    libcurl()->multi_remove_handle(multi, response->easy);
+    libcurl()->easy_getinfo(response->easy, CURLINFO_RESPONSE_CODE, &response->status);
+    libcurl()->easy_setopt(response->easy, CURLOPT_ERRORBUFFER, NULL);
+    libcurl()->slist_free_all(exchange->headers);
     return response;
 }
 
@@ -215,6 +212,8 @@ struct http_response *http_send(struct http *client, const struct http_request *
                                 GError **error)
 {
     struct exchange exchange = {.request = request};
+    if (!client->multi)
+        client->multi = libcurl()->multi_init();
     if (!exchange_start(&exchange, client->multi, error))
         return NULL;
     bool answered = transfer(client->multi, &exchange, error);

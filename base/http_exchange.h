@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/http.h"
-
-#include <curl/curl.h>
+#include "base/libcurl.h"
 
 struct exchange {
     const struct http_request *request;

@@ -53,9 +53,8 @@ static int on_socket_change(G_GNUC_UNUSED CURL *easy, curl_socket_t fd, int want
 
 struct http_pool *http_pool_new(void)
 {
-    curl_global_init(CURL_GLOBAL_DEFAULT);
     struct http_pool *self = g_new(struct http_pool, 1);
-    *self = (struct http_pool){.multi = curl_multi_init(),
+    *self = (struct http_pool){.multi = libcurl()->multi_init(),
                                .events = epoll_create1(EPOLL_CLOEXEC),
                                .timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
                                .curl_due = WAIT_FOREVER,
@@ -63,10 +62,10 @@ struct http_pool *http_pool_new(void)
                                .members = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     epoll_ctl(self->events, EPOLL_CTL_ADD, self->timer,
               &(struct epoll_event){EPOLLIN, {.fd = self->timer}});
-    curl_multi_setopt(self->multi, CURLMOPT_SOCKETFUNCTION, on_socket_change);
-    curl_multi_setopt(self->multi, CURLMOPT_SOCKETDATA, self);
-    curl_multi_setopt(self->multi, CURLMOPT_TIMERFUNCTION, on_timer_change);
-    curl_multi_setopt(self->multi, CURLMOPT_TIMERDATA, self);
+    libcurl()->multi_setopt(self->multi, CURLMOPT_SOCKETFUNCTION, on_socket_change);
+    libcurl()->multi_setopt(self->multi, CURLMOPT_SOCKETDATA, self);
+    libcurl()->multi_setopt(self->multi, CURLMOPT_TIMERFUNCTION, on_timer_change);
+    libcurl()->multi_setopt(self->multi, CURLMOPT_TIMERDATA, self);
     return self;
 }
 
@@ -75,7 +74,7 @@ void http_pool_free(struct http_pool *self)
     g_autoptr(GList) running = g_hash_table_get_keys(self->members);
     for (const GList *item = running; item; item = item->next)
         http_pool_cancel(self, item->data);
-    curl_multi_cleanup(self->multi);
+    libcurl()->multi_cleanup(self->multi);
     g_hash_table_unref(self->members);
     close(self->events);
     close(self->timer);
@@ -90,10 +89,11 @@ bool http_pool_start(struct http_pool *self, const struct http_request *request,
     if (!exchange_start(&member->exchange, self->multi, error))
         return false;
     CURL *easy = member->exchange.response->easy;
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, member);
-    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)at_most_once);
-    curl_easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)at_most_once);
-    curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L); /* a cancel does not wait for a slow DNS */
+    libcurl()->easy_setopt(easy, CURLOPT_PRIVATE, member);
+    libcurl()->easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)at_most_once);
+    libcurl()->easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)at_most_once);
+    libcurl()->easy_setopt(easy, CURLOPT_QUICK_EXIT,
+                           1L); /* a cancel does not wait for a slow DNS */
     g_hash_table_insert(self->members, request->data, g_steal_pointer(&member));
     return true;
 }
@@ -109,7 +109,7 @@ void http_pool_cancel(struct http_pool *self, const void *data)
 static void finish(struct http_pool *self, const CURLMsg *message, http_pool_callback *ended)
 {
     struct member *member;
-    curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &member);
+    libcurl()->easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &member);
     g_autoptr(GError) error = NULL;
     exchange_succeeded(&member->exchange, message->data.result, &error);
     g_autoptr(http_response) response = exchange_end(&member->exchange, self->multi);
@@ -124,14 +124,14 @@ void http_pool_advance(struct http_pool *self, http_pool_callback *ended)
     int count = epoll_wait(self->events, ready, MOST_EVENTS, 0), left;
     for (int i = 0; i < count; i++)
         if (ready[i].data.fd != self->timer)
-            curl_multi_socket_action(self->multi, ready[i].data.fd, 0, &left);
+            libcurl()->multi_socket_action(self->multi, ready[i].data.fd, 0, &left);
     if (g_get_monotonic_time() >= self->curl_due) {
         self->curl_due = WAIT_FOREVER;
-        curl_multi_socket_action(self->multi, CURL_SOCKET_TIMEOUT, 0, &left);
+        libcurl()->multi_socket_action(self->multi, CURL_SOCKET_TIMEOUT, 0, &left);
     }
     self->caller_due = WAIT_FOREVER;
     set_timer(self);
-    for (const CURLMsg *message; (message = curl_multi_info_read(self->multi, &left));)
+    for (const CURLMsg *message; (message = libcurl()->multi_info_read(self->multi, &left));)
         finish(self, message, ended);
 }
 

@@ -1,7 +1,6 @@
 # The benchmark: its built-in agents, the demo, the peers, and the chart.
 
 PACKAGES += procps=pgrep
-BENCH_MODULES += libgit2
 
 # Each file in bench/agents/ is built in, so an installed stamina-bench needs nothing beside it.
 GENERATED_FILES += $(GENERATED)/bench/agents/all.inc

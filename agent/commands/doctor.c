@@ -2,6 +2,8 @@
 #include "agent/model/probe.h"
 #include "agent/session/session.h"
 #include "agent/ui/cli/batch.h"
+#include "base/git/libgit2.h"
+#include "base/libcurl.h"
 #include "base/secret.h"
 #include "base/text.h"
 #include "base/url.h"
@@ -115,6 +117,8 @@ static int run(const struct command *self, int argc, char **argv)
         g_ptr_array_foreach((GPtrArray *)config_keys(config), print_key, &options->json);
         return 0;
     }
+    libcurl(); /* each ends the program if its library is missing */
+    libgit2();
     g_autoptr(GError) error = NULL;
     g_autoptr(session) session = session_open(options, frontend_batch(false), SESSION_READ, &error);
     if (!session)

@@ -1,10 +1,9 @@
 #include "agent/model/error_rules.h"
 
+#include "base/libcurl.h"
 #include "base/pattern.h"
 #include "base/secret.h"
 #include "base/text.h"
-
-#include <curl/curl.h>
 
 enum { WORDING_LIMIT = 16 << 10, MESSAGE_LIMIT = 600, BAD_CALL_LIMIT = 2000, SMALLEST_LIMIT = 256 };
 
@@ -119,7 +118,7 @@ static double retry_after(const struct rejection *rejection, const char *wording
         return number_in("(?:\"retryDelay\":\"|(?:retry|try again) in )([\\d.]+)s\\b", wording);
     if (g_ascii_isdigit(*text))
         return g_ascii_strtod(text, NULL);
-    return difftime(curl_getdate(text, NULL), time(NULL));
+    return difftime(libcurl()->getdate(text, NULL), time(NULL));
 }
 
 static bool names_member(const char *wording, const cJSON *object)

@@ -36,9 +36,9 @@ bool restore_plan_verify(const struct restore_plan *self, struct trees *trees, G
     for (guint i = 0; i < self->changes->len; i++) {
         const struct file_change *change = change_at(self, i);
         if (entry_is_blob(&change->have))
-            git_odb_object_free(trees_read(trees, &change->have.id));
+            libgit2()->odb_object_free(trees_read(trees, &change->have.id));
         if (entry_is_blob(&change->want))
-            git_odb_object_free(trees_read(trees, &change->want.id));
+            libgit2()->odb_object_free(trees_read(trees, &change->want.id));
     }
     if (trees->damaged)
         stat_cache_remove(trees->store);
@@ -93,16 +93,16 @@ static bool write_in_place(const struct place *place, git_odb_object *blob)
     int fd = openat(place->folder, place->name, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return false;
-    size_t length = git_odb_object_size(blob);
-    bool done = file_write_fd(fd, git_odb_object_data(blob), length) &&
+    size_t length = libgit2()->odb_object_size(blob);
+    bool done = file_write_fd(fd, libgit2()->odb_object_data(blob), length) &&
                 ftruncate(fd, length) == 0 && fchmod(fd, place->want->mode & 07777) == 0;
     return close(fd) == 0 && done;
 }
 
 static bool write_scratch(const struct place *place, git_odb_object *blob)
 {
-    const char *bytes = git_odb_object_data(blob);
-    size_t length = git_odb_object_size(blob);
+    const char *bytes = libgit2()->odb_object_data(blob);
+    size_t length = libgit2()->odb_object_size(blob);
     if (S_ISLNK(place->want->mode)) {
         g_autofree char *target = g_strndup(bytes, length);
         return symlinkat(target, place->folder, RESTORE_SCRATCH) == 0;
@@ -250,7 +250,7 @@ static void perform_all(struct applier *self, const struct file_change *changes,
 
 void restore_plan_apply(struct restore_plan *self, struct trees *trees)
 {
-    g_autoptr(GString) list = git_oid_is_zero(&self->hard_links)
+    g_autoptr(GString) list = oid_is_zero(&self->hard_links)
                                   ? g_string_new(NULL)
                                   : trees_content(trees, &self->hard_links);
     g_autoptr(GHashTable) failed = g_hash_table_new(g_str_hash, g_str_equal);

@@ -18,8 +18,7 @@ static bool took_a_write(const struct change *change)
 {
     git_oid empty = pack_hash(GIT_OBJECT_BLOB, "", 0);
     return (S_ISREG(change->to.mode) || change->to.mode == MODE_REPOSITORY) && !change->born &&
-           !git_oid_equal(&change->to.id, &change->from.id) &&
-           !git_oid_equal(&change->to.id, &empty);
+           !oid_equal(&change->to.id, &change->from.id) && !oid_equal(&change->to.id, &empty);
 }
 
 static enum author author_of(const struct collector *self, const struct change *change)

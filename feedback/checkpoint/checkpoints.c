@@ -71,8 +71,6 @@ void checkpoints_free(struct checkpoints *self)
 {
     close_activity(self);
     watcher_clear(&self->watcher);
-    if (self->has_libgit2)
-        git_libgit2_shutdown();
     cJSON_Delete(self->draft);
     cJSON_Delete(self->unlisted);
     g_hash_table_unref(self->wanted);
@@ -103,8 +101,7 @@ void checkpoints_open_activity(struct checkpoints *self)
 
 static cJSON *print_oid(const git_oid *id)
 {
-    char hex[GIT_OID_HEXSZ + 1];
-    return git_oid_is_zero(id) ? NULL : json_string(git_oid_tostr(hex, sizeof hex, id));
+    return oid_is_zero(id) ? NULL : json_string_take(oid_print(id));
 }
 
 /* A step that changed nothing is the checkpoint before it, unless a turn began or ended since. */

@@ -2,8 +2,8 @@
 #include "feedback/checkpoint/pack.h"
 #include "feedback/checkpoint/trees.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_diff, git_diff_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, git_patch_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_diff, libgit2()->diff_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, libgit2()->patch_free)
 
 /* A file is shown only if it is found fit to be. */
 struct selection {
@@ -51,19 +51,19 @@ static GHashTable *select_paths(struct trees *self, const struct entry *from,
 
 static bool append_patch(GString *out, git_patch *patch, bool stat)
 {
-    const git_diff_delta *file = git_patch_get_delta(patch);
+    const git_diff_delta *file = libgit2()->patch_get_delta(patch);
     size_t added, removed;
     git_buf text = {0};
-    if (stat && git_patch_line_stats(NULL, &added, &removed, patch) == 0)
-        g_string_append_printf(out, "%c %s +%zu -%zu\n", git_diff_status_char(file->status),
+    if (stat && libgit2()->patch_line_stats(NULL, &added, &removed, patch) == 0)
+        g_string_append_printf(out, "%c %s +%zu -%zu\n", libgit2()->diff_status_char(file->status),
                                file->new_file.path, added, removed);
-    else if (git_patch_to_buf(&text, patch) < 0)
+    else if (libgit2()->patch_to_buf(&text, patch) < 0)
         return false;
     else if (memchr(text.ptr, '\0', text.size)) /* git looks for one only near a file's start */
         g_string_append_printf(out, "Binary file %s differs\n", file->new_file.path);
     else
         g_string_append_len(out, text.ptr, text.size);
-    git_buf_dispose(&text);
+    libgit2()->buf_dispose(&text);
     return true;
 }
 
@@ -77,11 +77,12 @@ char *trees_diff(struct trees *self, const git_oid *from, const git_oid *to, boo
         return NULL;
     g_autoptr(git_diff) diff = NULL;
     g_autoptr(GString) out = g_string_new(NULL);
-    bool done = git_diff_tree_to_tree(&diff, self->repository, old, new, NULL) == 0;
-    for (size_t i = 0; done && i < git_diff_num_deltas(diff); i++) {
+    bool done = libgit2()->diff_tree_to_tree(&diff, self->repository, old, new, NULL) == 0;
+    for (size_t i = 0; done && i < libgit2()->diff_num_deltas(diff); i++) {
         g_autoptr(git_patch) patch = NULL;
-        if (g_hash_table_contains(shown, git_diff_get_delta(diff, i)->new_file.path))
-            done = git_patch_from_diff(&patch, diff, i) == 0 && append_patch(out, patch, stat);
+        if (g_hash_table_contains(shown, libgit2()->diff_get_delta(diff, i)->new_file.path))
+            done =
+                libgit2()->patch_from_diff(&patch, diff, i) == 0 && append_patch(out, patch, stat);
     }
     if (done)
         return g_string_free(g_steal_pointer(&out), false);

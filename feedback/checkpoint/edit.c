@@ -108,8 +108,6 @@ void edit_begin(struct checkpoints *self, const struct tool_call *call)
 
 static bool save_blob(struct checkpoints *self, const struct entry *entry, const GString *content)
 {
-    if (!self->has_libgit2)
-        self->has_libgit2 = git_libgit2_init() > 0;
     return !entry_is_blob(entry) || store_add_blob(self->edit->store, &entry->id, content);
 }
 

@@ -28,7 +28,7 @@ struct entry entry_unsaved(const struct stamp *stamp)
 
 bool entry_equal(const struct entry *a, const struct entry *b)
 {
-    return a->mode == b->mode && git_oid_equal(&a->id, &b->id);
+    return a->mode == b->mode && oid_equal(&a->id, &b->id);
 }
 
 bool entry_same_version(const struct entry *a, const struct entry *b)
@@ -56,9 +56,9 @@ struct entry entry_from_tree(const git_tree_entry *source)
 {
     if (!source)
         return (struct entry){MODE_ABSENT};
-    guint32 mode = git_tree_entry_filemode_raw(source);
+    guint32 mode = libgit2()->tree_entry_filemode_raw(source);
     return (struct entry){S_ISSOCK(mode) ? S_IFREG | (mode & ~S_IFMT) : mode,
-                          *git_tree_entry_id(source), S_ISSOCK(mode)};
+                          *libgit2()->tree_entry_id(source), S_ISSOCK(mode)};
 }
 
 /* To the end, since the file may have grown after its size was taken. */

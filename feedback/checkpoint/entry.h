@@ -1,9 +1,9 @@
 /* One version of one path, as a checkpoint's tree or the journal holds it. */
 #pragma once
 
-#include <git2.h>
-#include <glib.h>
-#include <stdbool.h>
+#include "base/git/libgit2.h"
+#include "feedback/checkpoint/oid.h"
+
 #include <sys/stat.h>
 
 enum {

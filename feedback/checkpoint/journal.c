@@ -30,30 +30,21 @@ char *journal_unescape(const cJSON *path)
     return g_uri_unescape_string(cJSON_GetStringValue(path), NULL);
 }
 
-static git_oid parse_oid(const char *hex)
-{
-    git_oid id = {0};
-    if (strlen(hex) == GIT_OID_HEXSZ && strspn(hex, "0123456789abcdef") == GIT_OID_HEXSZ)
-        git_oid_fromstr(&id, hex);
-    return id;
-}
-
 git_oid journal_oid(const cJSON *object, const char *key)
 {
-    return parse_oid(json_get_text(object, key));
+    return oid_parse(json_get_text(object, key));
 }
 
 struct entry journal_entry(const cJSON *object, const char *key)
 {
     char *rest;
     guint32 mode = g_ascii_strtoull(json_get_text(object, key), &rest, 8);
-    return (struct entry){mode, parse_oid(rest + (*rest == ' '))};
+    return (struct entry){mode, oid_parse(rest + (*rest == ' '))};
 }
 
 static cJSON *print_entry(const struct entry *entry)
 {
-    char hex[GIT_OID_HEXSZ + 1];
-    git_oid_tostr(hex, sizeof hex, &entry->id);
+    g_autofree char *hex = oid_print(&entry->id);
     if (!entry->mode || S_ISDIR(entry->mode))
         *hex = '\0';
     return json_string_take(g_strchomp(g_strdup_printf("%o %s", entry->mode, hex)));
@@ -75,7 +66,7 @@ static struct record record_take(cJSON *json)
     for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++)
         if (json_is(json, "kind", kinds[kind]))
             record.kind = kind;
-    record.root.mode = git_oid_is_zero(&record.root.id) ? MODE_ABSENT : S_IFDIR;
+    record.root.mode = oid_is_zero(&record.root.id) ? MODE_ABSENT : S_IFDIR;
     return record;
 }
 

@@ -1,6 +1,7 @@
 #include "feedback/checkpoint/merge.h"
 
-#include <git2.h>
+#include "base/git/libgit2.h"
+
 #include <stdbool.h>
 
 /* Replaces the bytes of the base from `start` to `end` with `text`. */
@@ -53,9 +54,9 @@ static bool add_hunks(GArray *hunks, const GString *base, const GString *text)
     git_diff_options options = GIT_DIFF_OPTIONS_INIT;
     options.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC;
     options.context_lines = 0;
-    return git_diff_buffers(base->str, base->len, NULL, text->str, text->len, NULL, &options, NULL,
-                            NULL, add_hunk, NULL,
-                            &(struct comparison){hunks, text, old_lines, new_lines}) == 0;
+    return libgit2()->diff_buffers(base->str, base->len, NULL, text->str, text->len, NULL, &options,
+                                   NULL, NULL, add_hunk, NULL,
+                                   &(struct comparison){hunks, text, old_lines, new_lines}) == 0;
 }
 
 static int compare_hunks(const void *first, const void *second)

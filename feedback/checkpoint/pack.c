@@ -36,24 +36,14 @@ static git_oid finish_hash(GChecksum *sum)
 
 git_oid pack_hash(git_object_t type, const void *data, size_t length)
 {
+    static const char *const names[] = {
+        [GIT_OBJECT_COMMIT] = "commit", [GIT_OBJECT_TREE] = "tree", [GIT_OBJECT_BLOB] = "blob"};
     char header[32];
-    int size = g_snprintf(header, sizeof header, "%s %zu", git_object_type2string(type), length);
+    int size = g_snprintf(header, sizeof header, "%s %zu", names[type], length);
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
     g_checksum_update(sum, (guchar *)header, size + 1);
     g_checksum_update(sum, data, length);
     return finish_hash(sum);
-}
-
-guint oid_hash(const void *id)
-{
-    guint hash;
-    memcpy(&hash, id, sizeof hash);
-    return hash;
-}
-
-gboolean oid_equal(const void *a, const void *b)
-{
-    return memcmp(a, b, sizeof(git_oid)) == 0;
 }
 
 struct pack *pack_new(const struct store *store, bool compress)
@@ -145,7 +135,7 @@ static bool seal(struct pack *self, git_oid *checksum)
 
 static int compare_slots(const void *a, const void *b)
 {
-    return git_oid_cmp(&((const struct slot *)a)->id, &((const struct slot *)b)->id);
+    return oid_compare(&((const struct slot *)a)->id, &((const struct slot *)b)->id);
 }
 
 static GByteArray *make_index(const struct pack *self, const git_oid *checksum)
@@ -184,8 +174,7 @@ bool pack_finish(struct pack *self, GError **error)
     if (self->failure || !seal(self, &checksum))
         return error_set_errno(error, "cannot write to %s", self->store->path);
 
-    char hex[GIT_OID_HEXSZ + 1];
-    git_oid_tostr(hex, sizeof hex, &checksum);
+    g_autofree char *hex = oid_print(&checksum);
     self->stem = g_strdup_printf("%s/pack-%s", self->store->packs, hex);
     g_autoptr(GByteArray) index = make_index(self, &checksum);
     bool done = publish(self, ".pack");

@@ -7,13 +7,7 @@
 
 #include "feedback/checkpoint/store.h"
 
-#include <git2.h>
-
 git_oid pack_hash(git_object_t type, const void *data, size_t length);
-
-/* For a GHashTable whose keys point to ids. */
-guint oid_hash(const void *id);
-gboolean oid_equal(const void *a, const void *b);
 
 /* Touches no file before the first object. Freeing an unfinished pack discards it. */
 typedef struct pack pack;

@@ -35,7 +35,6 @@ struct checkpoints {
     int activity_fd;
     int job_exit;      /* readable when a job's process ends, or -1 */
     struct edit *edit; /* the file tool that is running */
-    bool has_libgit2;
 };
 
 /* Starts a checkpoint in a child process. None may be pending. `next` is the session's activity

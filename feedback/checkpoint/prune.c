@@ -23,7 +23,7 @@ struct survivors {
 
 static void reach(struct survivors *survivors, const struct entry *entry)
 {
-    if (entry->mode == MODE_ABSENT || entry->mode == MODE_UNSAVED || git_oid_is_zero(&entry->id) ||
+    if (entry->mode == MODE_ABSENT || entry->mode == MODE_UNSAVED || oid_is_zero(&entry->id) ||
         g_hash_table_contains(survivors->seen, &entry->id))
         return;
     git_oid *id = g_memdup2(&entry->id, sizeof *id);
@@ -33,11 +33,11 @@ static void reach(struct survivors *survivors, const struct entry *entry)
     size_t size = 0;
     git_object_t type;
     survivors->trees->damaged |=
-        git_odb_read_header(&size, &type, survivors->trees->objects, id) < 0;
+        libgit2()->odb_read_header(&size, &type, survivors->trees->objects, id) < 0;
     survivors->bytes += size;
     g_autoptr(git_tree) tree = trees_folder(survivors->trees, entry);
-    for (size_t i = 0; tree && i < git_tree_entrycount(tree); i++) {
-        struct entry child = entry_from_tree(git_tree_entry_byindex(tree, i));
+    for (size_t i = 0; tree && i < libgit2()->tree_entrycount(tree); i++) {
+        struct entry child = entry_from_tree(libgit2()->tree_entry_byindex(tree, i));
         reach(survivors, &child);
     }
 }
@@ -134,8 +134,8 @@ static void copy(struct trees *trees, const GPtrArray *ids, struct pack *pack)
     for (guint i = 0; i < ids->len; i++) {
         g_autoptr(git_odb_object) object = trees_read(trees, ids->pdata[i]);
         if (object)
-            pack_add(pack, ids->pdata[i], git_odb_object_type(object), git_odb_object_data(object),
-                     git_odb_object_size(object));
+            pack_add(pack, ids->pdata[i], libgit2()->odb_object_type(object),
+                     libgit2()->odb_object_data(object), libgit2()->odb_object_size(object));
     }
 }
 

@@ -51,9 +51,9 @@ static bool merge(struct planner *planner, struct entry *version, const struct e
         return false;
     if (version->mode == to->mode)
         version->mode = from->mode;
-    if (git_oid_equal(&version->id, &to->id))
+    if (oid_equal(&version->id, &to->id))
         version->id = from->id;
-    if (git_oid_equal(&version->id, &from->id) || git_oid_equal(&from->id, &to->id))
+    if (oid_equal(&version->id, &from->id) || oid_equal(&from->id, &to->id))
         return true;
     g_autoptr(GString) base = trees_content(planner->trees, &to->id);
     g_autoptr(GString) ours = trees_content(planner->trees, &version->id);

@@ -40,7 +40,7 @@ static const char *name_of(const struct saver *saver, const struct item *item)
 static bool save_buffer(struct saver *saver, struct item *item, git_object_t type)
 {
     git_oid id = pack_hash(type, saver->buffer->str, saver->buffer->len);
-    if (git_oid_equal(&id, &item->entry.id))
+    if (oid_equal(&id, &item->entry.id))
         return false;
     pack_add(saver->pack, &id, type, saver->buffer->str, saver->buffer->len);
     item->entry.id = id;

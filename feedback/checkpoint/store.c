@@ -115,7 +115,7 @@ bool store_add_blob(const struct store *self, const git_oid *id, const GString *
 {
     g_autofree char *objects = store_file(self, "objects");
     git_odb_backend *loose;
-    if (git_odb_backend_loose(&loose, objects, 1, false, 0700, 0600) < 0)
+    if (libgit2()->odb_backend_loose(&loose, objects, 1, false, 0700, 0600) < 0)
         return false;
     bool done = loose->exists(loose, id) ||
                 loose->write(loose, id, content->str, content->len, GIT_OBJECT_BLOB) == 0;

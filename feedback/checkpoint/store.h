@@ -10,9 +10,9 @@
  * any point leaves every listed checkpoint whole. */
 #pragma once
 
+#include "base/git/libgit2.h"
 #include "feedback/checkpoint/checkpoints.h"
-
-#include <git2.h>
+#include "feedback/checkpoint/oid.h"
 
 struct store {
     const char *root; /* the project */
@@ -44,7 +44,7 @@ GPtrArray *store_list(const struct store *self, const char *name);
 /* The paths of all files that hold objects, packed or loose. */
 GPtrArray *store_object_files(const struct store *self);
 
-/* Saves one blob, whose id the caller has worked out. libgit2 must be started. */
+/* Saves one blob, whose id the caller has worked out. */
 bool store_add_blob(const struct store *self, const git_oid *id, const GString *content);
 
 /* Waits until the objects and the journal are on the disk. */

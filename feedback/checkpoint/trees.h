@@ -8,8 +8,8 @@
 #include "feedback/checkpoint/entry.h"
 #include "feedback/checkpoint/store.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb_object, git_odb_object_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb_object, libgit2()->odb_object_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, libgit2()->tree_free)
 
 struct trees {
     const struct store *store;

@@ -2,8 +2,9 @@
 
 import os
 import subprocess
+from pathlib import Path
 
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, call, each
 
 
 def make(world, goal):
@@ -47,3 +48,29 @@ def test_what_is_installed_works_and_is_removed_again(world):
 
     make(world, "uninstall")
     assert [path.name for path in world.project.rglob("*") if path.is_file()] == ["other"]
+
+
+@each(["libcurl", "libgit2"])
+def test_a_library_is_loaded_only_when_it_is_needed(world, name):
+    linked = subprocess.check_output(["ldd", BUILD / "stamina-bench"], text=True).split()
+    file = next(word for word in linked if word.startswith(name))
+    world.write({f"broken/{file}": "not a library"})
+    world.env["LD_LIBRARY_PATH"] = str(world.path("broken"))
+    world.stamina("sessions")
+    told = world.stamina("doctor", status=2).err
+    assert file in told and "Install that library" in told
+
+
+def test_a_turn_that_changes_nothing_does_without_libgit2(world):
+    world.sh("git init -q")
+    world.write({"a.txt": "hello"})
+    seen = []
+
+    def look(request):
+        seen.append(Path(f"/proc/{agent.pid}/maps").read_text())
+        return "Done."
+
+    world.serve([call("bash", command="echo hi"), look])
+    agent = world.start("run", *world.flags, "--yes", "Say hi.")
+    world.finish(agent)
+    assert "libcurl" in seen[0] and "libgit2" not in seen[0]

@@ -1,21 +1,21 @@
 #include "tools/fetch/address.h"
 
 #include "base/error.h"
+#include "base/libcurl.h"
 #include "base/text.h"
 
 #include <arpa/inet.h>
-#include <curl/curl.h>
 
 enum { URL_LIMIT = 8000 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, libcurl()->url_cleanup)
 
 static char *part_of(CURLU *parsed, CURLUPart part, unsigned flags)
 {
     char *found = NULL;
-    curl_url_get(parsed, part, &found, flags);
+    libcurl()->url_get(parsed, part, &found, flags);
     char *copy = g_strdup(found);
-    curl_free(found);
+    libcurl()->free(found);
     return copy;
 }
 
@@ -23,7 +23,7 @@ static bool read_host(struct address *self, CURLU *parsed, GError **error)
 {
     g_autofree char *written = part_of(parsed, CURLUPART_HOST, 0);
     g_autofree char *ascii = written ? g_hostname_to_ascii(written) : NULL;
-    if (!ascii || curl_url_set(parsed, CURLUPART_HOST, ascii, 0) != CURLUE_OK)
+    if (!ascii || libcurl()->url_set(parsed, CURLUPART_HOST, ascii, 0) != CURLUE_OK)
         return error_set(error, "the URL's host is not a valid name");
     self->host = g_ascii_strdown(ascii, (gssize)strlen(ascii) - g_str_has_suffix(ascii, "."));
     g_autofree char *port = part_of(parsed, CURLUPART_PORT, CURLU_NO_DEFAULT_PORT);
@@ -38,7 +38,7 @@ bool address_parse(struct address *self, const char *url, const char *base, GErr
     *self = (struct address){0};
     if (strlen(url) > URL_LIMIT)
         return error_set(error, "the URL is longer than %d bytes", URL_LIMIT);
-    g_autoptr(CURLU) parsed = curl_url();
+    g_autoptr(CURLU) parsed = libcurl()->url();
     g_autofree char *trimmed = g_strstrip(g_strdup(url));
     /* Spaces and letters beyond ASCII are escaped in the path and the query, as a browser does. */
     const char *authority = strstr(trimmed, "//");
@@ -46,8 +46,9 @@ bool address_parse(struct address *self, const char *url, const char *base, GErr
     g_autofree char *rest = g_uri_escape_string(trimmed + plain, "!#$%&'()*+,/:;=?@[]", false);
     g_autofree char *escaped = g_strdup_printf("%.*s%s", plain, trimmed, rest);
     if (base)
-        curl_url_set(parsed, CURLUPART_URL, base, 0);
-    CURLUcode fault = curl_url_set(parsed, CURLUPART_URL, escaped, base ? 0 : CURLU_DEFAULT_SCHEME);
+        libcurl()->url_set(parsed, CURLUPART_URL, base, 0);
+    CURLUcode fault =
+        libcurl()->url_set(parsed, CURLUPART_URL, escaped, base ? 0 : CURLU_DEFAULT_SCHEME);
     g_autofree char *scheme = part_of(parsed, CURLUPART_SCHEME, 0);
     g_autofree char *user = part_of(parsed, CURLUPART_USER, 0);
     if (fault != CURLUE_OK || !text_is_among(scheme, "http|https"))
@@ -56,7 +57,7 @@ bool address_parse(struct address *self, const char *url, const char *base, GErr
     if (user)
         return error_set(error, "the URL holds a user's name or a password");
     self->fragment = part_of(parsed, CURLUPART_FRAGMENT, CURLU_URLDECODE);
-    curl_url_set(parsed, CURLUPART_FRAGMENT, NULL, 0);
+    libcurl()->url_set(parsed, CURLUPART_FRAGMENT, NULL, 0);
     return read_host(self, parsed, error) && (self->url = part_of(parsed, CURLUPART_URL, 0));
 }
 

@@ -1,8 +1,7 @@
 #include "tools/files/change.h"
 
+#include "base/git/libgit2.h"
 #include "base/syntax/errors.h"
-
-#include <git2.h>
 
 enum { DIFF_CONTEXT = 3 };
 
@@ -67,13 +66,11 @@ static int append_line(G_GNUC_UNUSED const git_diff_delta *delta,
 static void compare(const struct file_buffer *file, const GString *bytes, unsigned context,
                     git_diff_hunk_cb on_hunk, git_diff_line_cb on_line, void *data)
 {
-    static bool ready;
-    ready = ready || git_libgit2_init() > 0;
     git_diff_options options = GIT_DIFF_OPTIONS_INIT;
     options.flags = GIT_DIFF_FORCE_TEXT;
     options.context_lines = context;
-    git_diff_buffers(file->bytes->str, file->bytes->len, NULL, bytes->str, bytes->len, NULL,
-                     &options, NULL, NULL, on_hunk, on_line, data);
+    libgit2()->diff_buffers(file->bytes->str, file->bytes->len, NULL, bytes->str, bytes->len, NULL,
+                            &options, NULL, NULL, on_hunk, on_line, data);
 }
 
 static int add_range(G_GNUC_UNUSED const git_diff_delta *delta, const git_diff_hunk *hunk,

@@ -1,9 +1,9 @@
 #include "feedback/goal/parallel/worktrees.h"
 
 #include "base/error.h"
+#include "base/git/libgit2.h"
 #include "feedback/checkpoint/merge.h"
 
-#include <git2.h>
 #include <sys/stat.h>
 
 void merge_clear(struct merge *self)
@@ -59,9 +59,9 @@ static GString *with_marks(const GString *base, const GString *ours, const GStri
     git_merge_file_options options = {GIT_MERGE_FILE_OPTIONS_VERSION, .our_label = "the project",
                                       .their_label = "your change"};
     git_merge_file_result result = {0};
-    bool ok = git_merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) == 0;
+    bool ok = libgit2()->merge_file(&result, &inputs[0], &inputs[1], &inputs[2], &options) == 0;
     GString *text = ok ? g_string_new_len(result.ptr, result.len) : NULL;
-    git_merge_file_result_free(&result);
+    libgit2()->merge_file_result_free(&result);
     return text;
 }
 
@@ -107,7 +107,7 @@ bool merge_with_project(struct merge *self, struct worktrees *worktrees, GError 
     self->merged = tree_copy(self->project);
     self->marked = g_ptr_array_new();
     self->dropped = g_ptr_array_new();
-    bool ok = true, has_libgit2 = false;
+    bool ok = true;
     for (guint i = 0; ok && i < self->changed->len; i++) {
         char *path = self->changed->pdata[i];
         const struct node *ours = g_hash_table_lookup(self->project, path),
@@ -117,12 +117,9 @@ bool merge_with_project(struct merge *self, struct worktrees *worktrees, GError 
         } else if (node_equal(ours, g_hash_table_lookup(self->base, path))) {
             tree_set(self->merged, path, theirs);
         } else if (!node_equal(ours, theirs)) {
-            has_libgit2 = has_libgit2 || git_libgit2_init() > 0;
             ok = merge_file(self, worktrees, path, error);
         }
     }
-    if (has_libgit2)
-        git_libgit2_shutdown();
     return ok;
 }
 
@@ -173,10 +170,9 @@ static bool is_start_of(const struct version *part, const struct version *whole)
 static bool revert_text(struct worktrees *self, const struct version *now,
                         const struct version *old, const struct version *new, struct node *node)
 {
-    if (!is_text(now) || !is_text(old) || !is_text(new) || git_libgit2_init() < 0)
+    if (!is_text(now) || !is_text(old) || !is_text(new))
         return false;
     g_auto(version) reverted = {old->mode, merge_texts(new->bytes, now->bytes, old->bytes)};
-    git_libgit2_shutdown();
     return reverted.bytes && tree_store_put(&self->store, &reverted, node, NULL);
 }
 

@@ -4,7 +4,6 @@
 #include "feedback/checkpoint/checkpoints.h"
 
 #include <fcntl.h>
-#include <git2.h>
 #include <setjmp.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
@@ -301,14 +300,12 @@ int main(void)
     g_setenv("HOME", home, true);
     g_setenv("XDG_STATE_HOME", home, true);
     g_unsetenv("XDG_CONFIG_HOME");
-    git_libgit2_init(); /* once, rather than for each restore */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_trees_restore_exactly),
         cmocka_unit_test(a_killed_checkpoint_or_pruning_loses_nothing),
         cmocka_unit_test(a_killed_restore_loses_nothing),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    git_libgit2_shutdown();
     file_remove_tree(home);
     g_free(home);
     return failures;

@@ -2,13 +2,12 @@
 #include "tools/shell/protect/git_config.h"
 
 #include "base/file.h"
+#include "base/git/libgit2.h"
 #include "base/pattern.h"
-
-#include <git2.h>
 
 enum { CONFIG_LIMIT = 4 << 20 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, libgit2()->config_free)
 
 /* Matched against "name = value". */
 static const char runs_program[] =
@@ -28,10 +27,8 @@ static const char runs_program[] =
 
 static git_config *open_config(const char *path)
 {
-    static bool ready;
     git_config *config = NULL;
-    ready = ready || git_libgit2_init() >= 0;
-    return git_config_open_ondisk(&config, path) == 0 ? config : NULL;
+    return libgit2()->config_open_ondisk(&config, path) == 0 ? config : NULL;
 }
 
 static int add_setting(const git_config_entry *entry, void *settings)
@@ -46,7 +43,7 @@ static GPtrArray *read_settings(const char *path)
 {
     g_autoptr(git_config) config = open_config(path);
     g_autoptr(GPtrArray) settings = g_ptr_array_new_with_free_func(g_free);
-    return config && git_config_foreach(config, add_setting, settings) == 0
+    return config && libgit2()->config_foreach(config, add_setting, settings) == 0
                ? g_steal_pointer(&settings)
                : NULL;
 }
@@ -58,11 +55,12 @@ static bool revert(const char *path, const char *setting, const GPtrArray *old)
     g_autofree char *name = g_strndup(setting, length);
     if (!config)
         return false;
-    git_config_delete_multivar(config, name, ".*");
+    libgit2()->config_delete_multivar(config, name, ".*");
     for (guint i = 0; i < old->len; i++) {
         const char *earlier = old->pdata[i];
         if (strncmp(earlier, setting, length + strlen(" = ")) == 0 &&
-            git_config_set_multivar(config, name, "a^", earlier + length + strlen(" = ")) < 0)
+            libgit2()->config_set_multivar(config, name, "a^", earlier + length + strlen(" = ")) <
+                0)
             return false;
     }
     return true;
