@@ -112,5 +112,5 @@ const struct tool *toolbox_at(const struct toolbox *self, size_t index);
 void *toolbox_data(const struct toolbox *self, const struct tool *tool);
 
 /* [{"name", "description", "parameters", "strict"}], where "strict" says that the schema is ours
- * and a service may enforce it. */
-cJSON *toolbox_describe(const struct toolbox *self);
+ * and a service may enforce it. Borrowed. Each tool is as it was when it was added. */
+const cJSON *toolbox_describe(const struct toolbox *self);

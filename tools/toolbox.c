@@ -6,6 +6,7 @@ struct toolbox {
     GPtrArray *tools;
     GHashTable *unlisted; /* by name */
     GHashTable *data;     /* by tool */
+    cJSON *described;     /* in the order of `tools` */
 };
 
 struct toolbox *toolbox_new(void)
@@ -14,6 +15,7 @@ struct toolbox *toolbox_new(void)
     self->tools = g_ptr_array_new();
     self->unlisted = g_hash_table_new(g_str_hash, g_str_equal);
     self->data = g_hash_table_new(NULL, NULL);
+    self->described = json_array(NULL);
     return self;
 }
 
@@ -22,42 +24,8 @@ void toolbox_free(struct toolbox *self)
     g_ptr_array_unref(self->tools);
     g_hash_table_unref(self->unlisted);
     g_hash_table_unref(self->data);
+    cJSON_Delete(self->described);
     g_free(self);
-}
-
-void toolbox_add(struct toolbox *self, const struct tool *tool, void *data)
-{
-    g_ptr_array_add(self->tools, (void *)tool);
-    g_hash_table_insert(self->data, (void *)tool, data);
-}
-
-void toolbox_add_unlisted(struct toolbox *self, const struct tool *tool, void *data)
-{
-    g_hash_table_insert(self->unlisted, (char *)tool->name, (void *)tool);
-    g_hash_table_insert(self->data, (void *)tool, data);
-}
-
-void toolbox_remove(struct toolbox *self, const struct tool *tool)
-{
-    g_ptr_array_remove(self->tools, (void *)tool);
-}
-
-const struct tool *toolbox_at(const struct toolbox *self, size_t index)
-{
-    return index < self->tools->len ? self->tools->pdata[index] : NULL;
-}
-
-const struct tool *toolbox_find(const struct toolbox *self, const char *name)
-{
-    const struct tool *tool;
-    for (size_t i = 0; (tool = toolbox_at(self, i)) && !text_equal(tool->name, name); i++)
-        continue;
-    return tool || !name ? tool : g_hash_table_lookup(self->unlisted, name);
-}
-
-void *toolbox_data(const struct toolbox *self, const struct tool *tool)
-{
-    return g_hash_table_lookup(self->data, tool);
 }
 
 static cJSON *object_schema(const struct param *params);
@@ -93,15 +61,54 @@ static cJSON *object_schema(const struct param *params)
                        required, NULL);
 }
 
-cJSON *toolbox_describe(const struct toolbox *self)
+static cJSON *describe(const struct tool *tool)
 {
-    cJSON *list = json_array(NULL);
+    cJSON *schema = tool->schema ? json_copy(tool->schema) : object_schema(tool->params);
+    return json_object("name", json_string(tool->name), "description", json_string(tool->help),
+                       "parameters", schema, "strict", json_bool(!tool->schema), NULL);
+}
+
+void toolbox_add(struct toolbox *self, const struct tool *tool, void *data)
+{
+    g_ptr_array_add(self->tools, (void *)tool);
+    json_append(self->described, describe(tool));
+    g_hash_table_insert(self->data, (void *)tool, data);
+}
+
+void toolbox_add_unlisted(struct toolbox *self, const struct tool *tool, void *data)
+{
+    g_hash_table_insert(self->unlisted, (char *)tool->name, (void *)tool);
+    g_hash_table_insert(self->data, (void *)tool, data);
+}
+
+void toolbox_remove(struct toolbox *self, const struct tool *tool)
+{
+    guint index;
+    if (!g_ptr_array_find(self->tools, tool, &index))
+        return;
+    g_ptr_array_remove_index(self->tools, index);
+    cJSON_DeleteItemFromArray(self->described, (int)index);
+}
+
+const struct tool *toolbox_at(const struct toolbox *self, size_t index)
+{
+    return index < self->tools->len ? self->tools->pdata[index] : NULL;
+}
+
+const struct tool *toolbox_find(const struct toolbox *self, const char *name)
+{
     const struct tool *tool;
-    for (size_t i = 0; (tool = toolbox_at(self, i)); i++) {
-        cJSON *schema = tool->schema ? json_copy(tool->schema) : object_schema(tool->params);
-        json_append(list, json_object("name", json_string(tool->name), "description",
-                                      json_string(tool->help), "parameters", schema, "strict",
-                                      json_bool(!tool->schema), NULL));
-    }
-    return list;
+    for (size_t i = 0; (tool = toolbox_at(self, i)) && !text_equal(tool->name, name); i++)
+        continue;
+    return tool || !name ? tool : g_hash_table_lookup(self->unlisted, name);
+}
+
+void *toolbox_data(const struct toolbox *self, const struct tool *tool)
+{
+    return g_hash_table_lookup(self->data, tool);
+}
+
+const cJSON *toolbox_describe(const struct toolbox *self)
+{
+    return self->described;
 }

@@ -250,7 +250,7 @@ static void prepare(struct probe *self)
     toolbox_add(self->tools, &lookup, NULL);
     history_record(self->history, "setup",
                    json_object("system", json_string_take(system_prompt(model)), "tools",
-                               toolbox_describe(self->tools), NULL));
+                               json_copy(toolbox_describe(self->tools)), NULL));
 }
 
 bool probe_run(struct model *model, probe_printer *print, void *data)

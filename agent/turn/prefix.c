@@ -25,7 +25,7 @@ static cJSON *describe(const struct session *session)
     return json_object("model", json_string(session->model->name), "api",
                        json_string(session->model->wire->name), "directory", json_string(folder),
                        "system", json_string_take(prompt), "tools",
-                       toolbox_describe(session->tools), NULL);
+                       json_copy(toolbox_describe(session->tools)), NULL);
 }
 
 static bool differ(const cJSON *a, const cJSON *b, const char *member)

@@ -144,9 +144,9 @@ static void recover_calls(const struct repairer *self)
 
 void repair_reply(const struct toolbox *tools, cJSON *reply)
 {
-    g_autoptr(cJSON) described = toolbox_describe(tools);
     g_autoptr(cJSON) repairs = json_array(NULL);
-    struct repairer self = {tools, described, reply, repairs, json_is(reply, "finish", "length")};
+    struct repairer self = {tools, toolbox_describe(tools), reply, repairs,
+                            json_is(reply, "finish", "length")};
     if (!json_first(json_get(reply, "calls")))
         recover_calls(&self);
     json_foreach (call, json_get(reply, "calls"))

@@ -115,12 +115,13 @@ cJSON *wire_strict_schema(const cJSON *schema, bool all_required)
 
 cJSON *wire_function(const cJSON *tool, enum quirk quirks)
 {
-    cJSON *function = json_copy(tool);
-    if (quirks & QUIRK_STRICT && json_get_bool(tool, "strict"))
-        json_set(function, "parameters", wire_strict_schema(json_get(tool, "parameters"), true));
-    else
-        json_set(function, "strict", NULL);
-    return function;
+    const cJSON *schema = json_get(tool, "parameters");
+    bool is_strict = quirks & QUIRK_STRICT && json_get_bool(tool, "strict");
+    return json_object("name", json_copy(json_get(tool, "name")), "description",
+                       json_copy(json_get(tool, "description")), "parameters",
+                       is_strict ? wire_strict_schema(schema, true)
+                                 : cJSON_CreateObjectReference(json_first(schema)),
+                       "strict", is_strict ? json_bool(true) : NULL, NULL);
 }
 
 void wire_mark_for_cache(cJSON *block)

@@ -97,7 +97,8 @@ cJSON *wire_data_url(const char *media_type, const char *base64);
  * optional member is a required one that may be null. */
 cJSON *wire_strict_schema(const cJSON *schema, bool all_required);
 
-/* {"name", "description", "parameters"}, and "strict" where that applies. */
+/* {"name", "description", "parameters"}, and "strict" where that applies. It borrows from `tool`.
+ */
 cJSON *wire_function(const cJSON *tool, enum quirk quirks);
 
 void wire_mark_for_cache(cJSON *block);

@@ -95,7 +95,7 @@ static void the_tool_costs_little_of_the_prompt(void **state G_GNUC_UNUSED)
 {
     g_autoptr(toolbox) tools = toolbox_new();
     toolbox_add(tools, &tool_plan, NULL);
-    g_autoptr(cJSON) description = toolbox_describe(tools);
+    const cJSON *description = toolbox_describe(tools);
     g_autofree char *text = json_print(description);
     assert_in_range(strlen(text), 1, 650);
 }

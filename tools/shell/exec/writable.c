@@ -48,6 +48,8 @@ static char *follow(const char *folder, const char *path, int *links_left)
     char *here = g_strdup(g_path_is_absolute(path) ? "/" : folder);
     g_auto(GStrv) names = g_strsplit(path, "/", -1);
     for (char **name = names; *name; name++) {
+        if (!**name)
+            continue;
         g_autofree char *parent = here;
         g_autofree char *next = g_canonicalize_filename(*name, parent);
         g_autofree char *target = g_file_read_link(next, NULL);

@@ -253,7 +253,7 @@ static void add_linked_skills(struct places *self, const char *path, int depth)
 {
     g_autofree char *real =
         !depth || g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? path_destination(path) : NULL;
-    if (real && self->all->len < MOST_PLACES / 2)
+    if (real && !g_str_equal(real, path) && self->all->len < MOST_PLACES / 2)
         add(self, real, (struct place){.kind = PLACE_SKILLS});
     g_autoptr(GDir) listing = depth < SKILL_DEPTH ? g_dir_open(path, 0, NULL) : NULL;
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
