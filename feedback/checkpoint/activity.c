@@ -17,8 +17,7 @@ enum { PROC_LIMIT = 1 << 16 };
 enum claim {
     CLAIM_NONE,
     CLAIM_AWAKE,    /* a job ran, as a server that polls does, but wrote nothing anywhere */
-    CLAIM_POSSIBLE, /* a job wrote, if only a line of output, as a server does when the user saves
-                     */
+    CLAIM_POSSIBLE, /* a job wrote, if only output, as a server does when the user saves */
     CLAIM_JOB,      /* a job wrote to a disk, or one of its processes started or ended */
     CLAIM_COMMAND,
 };
@@ -72,8 +71,10 @@ bool activity_has_pid(const struct activity *self, GPid pid)
 
 static enum claim claim_of(const struct activity *activity)
 {
-    if (activity->command || !activity->pid_count)
-        return activity->command ? CLAIM_COMMAND : activity->unsure ? CLAIM_POSSIBLE : CLAIM_NONE;
+    if (activity->command)
+        return CLAIM_COMMAND;
+    if (!activity->pid_count)
+        return activity->unsure ? CLAIM_POSSIBLE : CLAIM_NONE;
     struct job_progress then = activity->progress, now = measure(activity);
     bool can_tell = activity->pid_count <= ACTIVITY_PIDS && !access("/proc/self/schedstat", R_OK) &&
                     !access("/proc/self/io", F_OK);

@@ -170,8 +170,7 @@ static int open_parent(const char *root, const char *path, bool create, const ch
 }
 
 /* Joins a link that the agent's command split, if both names have the same content again. The
- * inode's number proves nothing here, since a file that was just restored may have been given it.
- */
+ * inode's number proves nothing here, since a file that was just restored may have got it. */
 static bool link_again(const struct place *place)
 {
     const struct applier *applier = place->applier;

@@ -45,9 +45,12 @@ static bool cancels(GArray *revisions, const struct revision *revision)
 {
     if (revision->author != AUTHOR_AGENT || !json_get(revision->source, "restored"))
         return false;
-    for (guint i = revisions->len; i-- > 0;)
-        if (entry_same_version(&g_array_index(revisions, struct revision, i).from, &revision->to))
-            return g_array_set_size(revisions, i);
+    for (guint i = revisions->len; i-- > 0;) {
+        if (entry_same_version(&g_array_index(revisions, struct revision, i).from, &revision->to)) {
+            g_array_set_size(revisions, i);
+            return true;
+        }
+    }
     return false;
 }
 

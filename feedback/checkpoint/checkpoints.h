@@ -114,8 +114,7 @@ char *checkpoints_diff(struct checkpoints *self, const char *from, const char *t
 /* The caller's list of the session's checkpoints, or with `all` the project's, oldest first:
  * {"id", "time" (Unix ms), "session", "turn", "kind" ("before", "step", "after", "between",
  * "safety" or "restored"), "label", "files" (changed since the last), "tests"? ("green" or "red"),
- * "failure"?}
- */
+ * "failure"?} */
 cJSON *checkpoints_list(struct checkpoints *self, bool all, GError **error);
 
 /* An item of that list in one line, without its id and its time. */

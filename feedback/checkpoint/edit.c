@@ -38,8 +38,7 @@ static const char *covered_part(const struct checkpoints *self, const char *path
     return *relative ? relative : NULL;
 }
 
-/* Adds `path` with its links resolved, after each of its folders that the tool will have to make.
- */
+/* Adds `path` with its links resolved, after each of its folders that the tool must make. */
 static const char *add_path(const struct checkpoints *self, GArray *paths, const char *path,
                             bool is_folder)
 {

@@ -170,14 +170,15 @@ static bool save_restored(struct restore *self, const cJSON *forcible, GError **
 
 struct log_search {
     gint64 after;
-    char *text;
+    char *prompt;
+    bool ran_command;
 };
 
 static bool find_prompt(const cJSON *event, void *data)
 {
     struct log_search *search = data;
     if (event_seq(event) > search->after && !json_get(event, "steering"))
-        text_assign(&search->text, json_get_text(event, "text"));
+        text_assign(&search->prompt, json_get_text(event, "text"));
     return event_seq(event) > search->after;
 }
 
@@ -190,7 +191,7 @@ static char *rewind_conversation(const struct restore *self)
         history_scan(self->owner->history, "user", SCAN_BACKWARD | SCAN_REWOUND, find_prompt,
                      &search);
     history_rewind(self->owner->history, search.after);
-    return search.text;
+    return search.prompt;
 }
 
 static void tell_the_model(const struct restore *self)
@@ -243,21 +244,21 @@ static char *report(const struct restore *self, bool complete)
 static bool find_command(const cJSON *event, void *data)
 {
     struct log_search *search = data;
-    if (event_seq(event) > search->after && json_is(event, "tool", "bash"))
-        text_assign(&search->text, "");
-    return event_seq(event) > search->after && !search->text;
+    if (event_seq(event) <= search->after)
+        return false;
+    search->ran_command = json_is(event, "tool", "bash");
+    return !search->ran_command;
 }
 
-/* There, checkpoints have only what the file tools changed. */
+/* In the home folder, checkpoints have only what the file tools changed. */
 static void note_commands_in_home(struct restore *self)
 {
     struct log_search search = {json_get_int(target_of(self)->json, "seq", 0)};
     if (coverage_is_partial(self->owner->root))
         history_scan(self->owner->history, "call", SCAN_BACKWARD, find_command, &search);
-    if (search.text)
+    if (search.ran_command)
         restore_plan_omit(self->plan, self->owner->root, false,
                           "in the home folder, what commands changed is not covered");
-    g_free(search.text);
 }
 
 static struct restore_result *carry_out(struct restore *self, GError **error)

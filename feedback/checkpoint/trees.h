@@ -1,8 +1,7 @@
 /* Reading the store's trees, with libgit2.
  *
  * They are git's trees, but exact: an entry has all of its permission bits, and an empty folder is
- * an empty tree. What was there but not saved is a submodule entry, so "absent" is never a guess.
- */
+ * an empty tree. An unsaved path is a submodule entry, so "absent" is never a guess. */
 #pragma once
 
 #include "feedback/checkpoint/entry.h"

@@ -303,8 +303,7 @@ static enum verdict decide(struct goal *self, struct hook_event *event, const st
         json_set(progress, "status", json_string("stalled"));
         return hook_halt(event, OUTCOME_UNFINISHED,
                          "The goal is not met (%s), and %" G_GINT64_FORMAT
-                         " rounds made no progress "
-                         "(goal.patience). `%s` tries again.",
+                         " rounds made no progress (goal.patience). `%s` tries again.",
                          why, idle, resume);
     }
     if (reaches(number, self->settings.max_rounds)) {

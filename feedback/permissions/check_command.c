@@ -1,6 +1,5 @@
 /* Whether a shell command may run. Each of its parts is checked against the rules, and each file
- * that the part touches. A part that provably only reads what is open to the model needs no rule.
- */
+ * that the part touches. One that provably only reads what is open to the model needs no rule. */
 #include "feedback/permissions/check.h"
 
 #include "base/file.h"

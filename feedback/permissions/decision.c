@@ -23,8 +23,7 @@ void check_ask_take(struct check *check, char *rule, char *reason)
 const char *permissions_match(struct rule_list *rules, const struct tool_call *call,
                               bool *uncertain)
 {
-    /* With every file allowed, the only question left is about a command that cannot be followed.
-     */
+    /* With every file allowed, only a command that cannot be followed is asked about. */
     g_autoptr(rule_list) files = rule_list_new("/");
     rule_list_add_take(files, "read", "read", NULL);
     rule_list_add_take(files, "edit", "edit", NULL);

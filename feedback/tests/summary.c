@@ -176,14 +176,14 @@ void summary_names(GString *out, const char *heading, const GPtrArray *names, si
     g_string_append_c(out, '\n');
 }
 
-char *summary_changes(const struct test_history *known, enum change last)
+char *summary_changes(const struct test_history *known, enum status_change last)
 {
     static const char *const headings[] = {
         [CHANGE_FLAKY] = "Flaky (both passed and failed on the same files)",
         [CHANGE_FIXED] = "Fixed",
     };
     GString *out = g_string_new(NULL);
-    for (enum change kind = 0; kind <= last; kind++)
+    for (enum status_change kind = 0; kind <= last; kind++)
         summary_names(out, headings[kind], known->changes[kind], CHANGES_ROOM);
     return g_string_free(out, false);
 }

@@ -14,7 +14,7 @@ char *summary_failures(const struct test_report *report, const struct test_histo
                        const char *root);
 
 /* A line for each kind of change up to `last`, or "". With the failures it fits SUMMARY_LIMIT. */
-char *summary_changes(const struct test_history *known, enum change last);
+char *summary_changes(const struct test_history *known, enum status_change last);
 
 /* Appends "HEADING: a, b and 3 more\n" in about `budget` bytes, unless there are no names. */
 void summary_names(GString *out, const char *heading, const GPtrArray *names, size_t budget);

@@ -76,7 +76,7 @@ static void set_status(struct judging *run, const char *name, enum test_status s
         list_under(run, status_names[status], name);
 }
 
-static void tell(struct judging *run, enum change kind, const char *name)
+static void tell(struct judging *run, enum status_change kind, const char *name)
 {
     if (run->kind == RUN_BASELINE)
         return;

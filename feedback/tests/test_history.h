@@ -13,7 +13,7 @@ enum test_status {
     STATUS_DROPPED,   /* it passed once, and no longer runs */
 };
 
-enum change { CHANGE_FLAKY, CHANGE_FIXED, CHANGE_KINDS };
+enum status_change { CHANGE_FLAKY, CHANGE_FIXED, CHANGE_KINDS };
 
 enum run_kind {
     RUN_BASELINE, /* whatever differs from the last run is not the model's doing */

@@ -58,7 +58,7 @@ void work_keep_originals(struct work *self, const GPtrArray *suites)
     save_originals(self);
 }
 
-void work_absorb(struct work *self, enum author author)
+void work_absorb(struct work *self, enum changed_by author)
 {
     g_clear_pointer(&self->stamps, stamps_free);
     work_files(self);
@@ -67,7 +67,7 @@ void work_absorb(struct work *self, enum author author)
         save_originals(self);
 }
 
-void work_resume(struct work *self, enum author author)
+void work_resume(struct work *self, enum changed_by author)
 {
     self->originals = open_originals(self, true);
     self->changed_code = true;

@@ -29,14 +29,14 @@ const char *work_files(struct work *self);
 void work_keep_originals(struct work *self, const GPtrArray *suites);
 
 /* Takes up the originals of an earlier turn. What changed since is put down to `author`. */
-void work_resume(struct work *self, enum author author);
+void work_resume(struct work *self, enum changed_by author);
 
 /* Looks at the files. Returns whether any changed; the folders in which the model changed some are
  * added to the set `folders`, which takes them. */
 bool work_look(struct work *self, GHashTable *folders);
 
 /* Looks at the files after Stamina's own doing, such as a test run, which counts as no change. */
-void work_absorb(struct work *self, enum author author);
+void work_absorb(struct work *self, enum changed_by author);
 
 /* The caller's struct test_change for each test file that the model has changed. */
 GPtrArray *work_test_changes(const struct work *self);

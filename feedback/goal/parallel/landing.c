@@ -7,8 +7,7 @@
 #include "feedback/tests/summary.h"
 #include "tools/files/files.h"
 
-/* The state that is_unbroken the id of the unit whose merge is in the project and not yet accepted.
- */
+/* The state with the id of the unit whose merge is in the project and not yet accepted. */
 #define PENDING_KEY "goal_landing"
 
 enum { NAMES_ROOM = 1000, COMMAND_SHOWN = 100 };
@@ -28,9 +27,10 @@ static GHashTable *reports_new(void)
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)test_report_free);
 }
 
-static bool interrupted(GError **error)
+static enum landing interrupted(GError **error)
 {
-    return error_set_code(error, ERROR_INTERRUPTED, "Interrupted.");
+    error_set_code(error, ERROR_INTERRUPTED, "Interrupted.");
+    return LANDING_FAILED;
 }
 
 static bool rejects_a_file(struct landings *self, const struct merge *merge, GString *message)
@@ -113,13 +113,16 @@ static bool has_broken(const struct test_report *before, const struct test_repor
             test_report_count(after, TEST_PASSED) < test_report_count(before, TEST_PASSED));
 }
 
+/* False with a `message` for the sub-agent, or with none if interrupted. */
 static bool is_unbroken(struct landings *self, GHashTable *reports, const char *command,
                         const struct test_report *before, GString *message)
 {
     const struct test_report *after = report_on(self, reports, command);
+    if (!after)
+        return false;
     g_autoptr(test_history) known = test_history_new();
-    if (!after || !has_broken(before, after, known))
-        return after;
+    if (!has_broken(before, after, known))
+        return true;
     g_autofree char *shown = text_one_line(command, COMMAND_SHOWN),
                     *line = summary_line(after, known);
     g_autofree char *failures = summary_failures(after, known, selection_of(self)->site.directory);
@@ -183,9 +186,9 @@ static enum landing try_merge(struct landings *self, struct plan *plan, struct u
         history_set_state(history, PENDING_KEY, NULL);
         return LANDED;
     }
-    bool is_rejected = take_back(self, is_merged ? error : NULL) && is_merged &&
-                       (!wait_interrupted() || interrupted(error));
-    return is_rejected ? LANDING_REJECTED : LANDING_FAILED;
+    if (!take_back(self, is_merged ? error : NULL) || !is_merged)
+        return LANDING_FAILED;
+    return wait_interrupted() ? interrupted(error) : LANDING_REJECTED;
 }
 
 static void describe_conflicts(const struct merge *merge, GString *message)
@@ -205,10 +208,8 @@ static enum landing merge_and_check(struct landings *self, struct plan *plan, st
                                     struct merge *merge, GString *message, GError **error)
 {
     g_autoptr(GPtrArray) commands = obligations(self, plan);
-    if (!take_baselines(self, commands)) {
-        interrupted(error);
-        return LANDING_FAILED;
-    }
+    if (!take_baselines(self, commands))
+        return interrupted(error);
     if (!merge_with_project(merge, self->worktrees, error))
         return LANDING_FAILED;
     if (!merge->marked->len && !merge->dropped->len)
@@ -231,10 +232,8 @@ enum landing land_unit(struct landings *self, struct plan *plan, struct unit *un
     }
     if (rejects_a_file(self, merge, message))
         return LANDING_REJECTED;
-    if (!select_suites(self, merge) || !checkpoints_command_starts(selection->site.checkpoints)) {
-        interrupted(error);
-        return LANDING_FAILED;
-    }
+    if (!select_suites(self, merge) || !checkpoints_command_starts(selection->site.checkpoints))
+        return interrupted(error);
     enum landing result = merge_and_check(self, plan, unit, merge, message, error);
     checkpoints_command_ended(selection->site.checkpoints);
     selection_after_batch(selection);
@@ -258,7 +257,7 @@ bool landing_recover(struct landings *self, GError **error)
         return true;
     }
     if (!checkpoints_command_starts(checkpoints))
-        return interrupted(error);
+        return error_set_code(error, ERROR_INTERRUPTED, "Interrupted.");
     history_notice(history, "Taking back the merge of %s, whose checks were cut short", id);
     bool ok = take_back(self, error);
     checkpoints_command_ended(checkpoints);

@@ -24,8 +24,7 @@ void tree_store_clear(struct tree_store *self);
 bool tree_store_put(struct tree_store *self, const struct version *version, struct node *node,
                     GError **error);
 
-/* The version of `node`, which may be NULL. Its bytes are NULL for a folder, or if they are lost.
- */
+/* The version of `node`, which may be NULL. Its bytes are NULL for a folder, or if lost. */
 struct version tree_store_get(const struct tree_store *self, const struct node *node);
 
 GHashTable *tree_new(void);

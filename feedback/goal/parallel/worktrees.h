@@ -39,8 +39,8 @@ typedef struct merge {
     GHashTable *base, *worktree; /* trees */
     GPtrArray *changed;          /* the paths that differ between those two */
 
-    /* Set by merge_with_project. A text in conflict has marks, and any other file is the project's.
-     */
+    /* Set by merge_with_project. In a conflict a text gets marks, and any other file stays as the
+     * project has it. */
     GHashTable *project, *merged;
     GPtrArray *marked, *dropped; /* the paths of those two kinds */
 } merge;

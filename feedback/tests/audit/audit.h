@@ -17,6 +17,5 @@ bool audit_is_needless(const struct test_suite *suite, const struct work *work);
 cJSON *audit_results(const struct test_suite *suite, const struct test_report *original,
                      const GPtrArray *changes, bool user_took_part);
 
-/* A line for each finding, for the caller to free. Past about `budget` bytes the rest are counted.
- */
+/* The caller's text with a line for each finding. Past about `budget` bytes it counts the rest. */
 char *audit_describe(const cJSON *findings, bool with_reasons, size_t budget);

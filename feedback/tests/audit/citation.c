@@ -37,8 +37,8 @@ static char *words_of(const char *text)
         gunichar letter = g_utf8_get_char(at);
         char *last = &words->str[words->len - 1];
         char gap = letter < 0x80 && strchr(".,;:!?\n", (int)letter) ? '\n' : ' ';
-        if (g_unichar_isalnum(letter) &&
-            g_unichar_iswide(letter)) { /* it may be a word by itself */
+        bool may_be_a_word = g_unichar_isalnum(letter) && g_unichar_iswide(letter);
+        if (may_be_a_word) {
             g_string_append(words, strchr(" \n", *last) ? "" : " ");
             g_string_append_c(g_string_append_unichar(words, letter), ' ');
         } else if (g_unichar_isalnum(letter) || g_unichar_ismark(letter))

@@ -100,7 +100,7 @@ static bool may_be_output(const char *path, const struct original *original)
            !g_str_has_suffix(path, ".snap");
 }
 
-bool originals_update(struct originals *self, const struct stamps *now, enum author author)
+bool originals_update(struct originals *self, const struct stamps *now, enum changed_by author)
 {
     GHashTableIter each;
     g_hash_table_iter_init(&each, now->by_path);

@@ -7,7 +7,7 @@
 
 enum { ORIGINALS_SIZE_LIMIT = 256 << 20 }; /* of further files, only a change is noticed */
 
-enum author {
+enum changed_by {
     BY_MODEL,
     BY_USER,     /* what the user saves is the new original */
     BY_BASELINE, /* data that the untouched tests write is their output, and no demand */
@@ -23,7 +23,7 @@ void originals_include(struct originals *self, const char *path);
 
 /* Puts whatever changed since the last update down to `author`. Returns whether any test file
  * had changed. */
-bool originals_update(struct originals *self, const struct stamps *now, enum author author);
+bool originals_update(struct originals *self, const struct stamps *now, enum changed_by author);
 
 bool originals_save(const struct originals *self, GError **error);
 void originals_delete_file(const struct originals *self);

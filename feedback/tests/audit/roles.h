@@ -19,7 +19,5 @@ bool is_test_folder(const char *name);
 /* For a file of ROLE_MIXED: whether `text` has any part that belongs to the tests. */
 bool has_test_parts(const char *path, const char *text);
 
-/* The caller's copy of `text` with those parts as `original` had them, or NULL if they are the
- * same.
- */
+/* The caller's copy of `text` with those parts as `original` had them; NULL if none differs. */
 char *with_test_parts_of(const char *path, const char *text, const char *original);

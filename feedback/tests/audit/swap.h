@@ -3,8 +3,7 @@
  * The run happens in the project itself, because a copy would need its own build, its own
  * dependencies and often the same absolute path. So that nothing can be lost meanwhile, both
  * versions go to a journal first. A child process waits to undo the swap should Stamina be killed,
- * and after a power cut the next session does it. A file that someone saves during the run is kept.
- */
+ * and after a power cut the next session does it. A file that is saved during the run is kept. */
 #pragma once
 
 #include "context/log/history.h"
