@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "feedback/checkpoint/coverage.h"
-#include "feedback/checkpoint/pack.h"
 
 struct collector {
     struct authorship *result;
@@ -16,7 +15,7 @@ struct collector {
 /* Without a write, a job can still delete or rename a file, or make an empty one. */
 static bool took_a_write(const struct change *change)
 {
-    git_oid empty = pack_hash(GIT_OBJECT_BLOB, "", 0);
+    git_oid empty = oid_of(GIT_OBJECT_BLOB, "", 0);
     return (S_ISREG(change->to.mode) || change->to.mode == MODE_REPOSITORY) && !change->born &&
            !oid_equal(&change->to.id, &change->from.id) && !oid_equal(&change->to.id, &empty);
 }

@@ -1,5 +1,4 @@
 /* The difference between two trees, as text. */
-#include "feedback/checkpoint/pack.h"
 #include "feedback/checkpoint/trees.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_diff, libgit2()->diff_free)
@@ -41,7 +40,7 @@ static GHashTable *select_paths(struct trees *self, const struct entry *from,
     g_autoptr(GHashTable) secrets = g_hash_table_new_full(oid_hash, oid_equal, g_free, NULL);
     trees_compare(self, "", &(struct entry){MODE_ABSENT}, from, note_secret, secrets);
     trees_compare(self, "", from, to, note_secret, secrets);
-    git_oid empty = pack_hash(GIT_OBJECT_BLOB, "", 0);
+    git_oid empty = oid_of(GIT_OBJECT_BLOB, "", 0);
     g_hash_table_remove(secrets, &empty);
     struct selection selection = {
         secrets, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL), hides, data};

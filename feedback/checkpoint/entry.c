@@ -1,7 +1,5 @@
 #include "feedback/checkpoint/entry.h"
 
-#include "feedback/checkpoint/pack.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -23,7 +21,7 @@ bool stamp_equal(const struct stamp *a, const struct stamp *b)
 
 struct entry entry_unsaved(const struct stamp *stamp)
 {
-    return (struct entry){MODE_UNSAVED, pack_hash(GIT_OBJECT_COMMIT, stamp, sizeof *stamp)};
+    return (struct entry){MODE_UNSAVED, oid_of(GIT_OBJECT_COMMIT, stamp, sizeof *stamp)};
 }
 
 bool entry_equal(const struct entry *a, const struct entry *b)
@@ -105,6 +103,6 @@ struct entry entry_read(int folder, const char *name, guint64 limit, GString *co
     if (!entry_is_blob(&entry) || stamp.size > limit ||
         !entry_read_content(folder, name, entry.mode, stamp.size, limit, content))
         return entry_unsaved(&stamp);
-    entry.id = pack_hash(GIT_OBJECT_BLOB, content->str, content->len);
+    entry.id = oid_of(GIT_OBJECT_BLOB, content->str, content->len);
     return entry;
 }

@@ -2,6 +2,25 @@
 
 static const char digits[] = "0123456789abcdef";
 
+git_oid oid_from_checksum(GChecksum *sum)
+{
+    git_oid id;
+    g_checksum_get_digest(sum, id.id, &(gsize){sizeof id.id});
+    return id;
+}
+
+git_oid oid_of(git_object_t type, const void *data, size_t length)
+{
+    static const char *const names[] = {
+        [GIT_OBJECT_COMMIT] = "commit", [GIT_OBJECT_TREE] = "tree", [GIT_OBJECT_BLOB] = "blob"};
+    char header[32];
+    int size = g_snprintf(header, sizeof header, "%s %zu", names[type], length);
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
+    g_checksum_update(sum, (guchar *)header, size + 1);
+    g_checksum_update(sum, data, length);
+    return oid_from_checksum(sum);
+}
+
 guint oid_hash(const void *id)
 {
     guint hash;

@@ -2,8 +2,15 @@
 #pragma once
 
 #include <git2/oid.h>
+#include <git2/types.h>
 #include <glib.h>
 #include <stdbool.h>
+
+/* The id that git gives an object with this content. */
+git_oid oid_of(git_object_t type, const void *data, size_t length);
+
+/* The digest of a SHA-1 `sum`, which then takes no more data. */
+git_oid oid_from_checksum(GChecksum *sum);
 
 /* These two also serve a GHashTable whose keys point to ids. */
 guint oid_hash(const void *id);

@@ -27,25 +27,6 @@ struct pack {
     z_stream zlib;
 };
 
-static git_oid finish_hash(GChecksum *sum)
-{
-    git_oid id;
-    g_checksum_get_digest(sum, id.id, &(gsize){sizeof id.id});
-    return id;
-}
-
-git_oid pack_hash(git_object_t type, const void *data, size_t length)
-{
-    static const char *const names[] = {
-        [GIT_OBJECT_COMMIT] = "commit", [GIT_OBJECT_TREE] = "tree", [GIT_OBJECT_BLOB] = "blob"};
-    char header[32];
-    int size = g_snprintf(header, sizeof header, "%s %zu", names[type], length);
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
-    g_checksum_update(sum, (guchar *)header, size + 1);
-    g_checksum_update(sum, data, length);
-    return finish_hash(sum);
-}
-
 struct pack *pack_new(const struct store *store, bool compress)
 {
     struct pack *self = g_new(struct pack, 1);
@@ -129,7 +110,7 @@ static bool seal(struct pack *self, git_oid *checksum)
         g_checksum_update(sum, block, length);
         done += length;
     }
-    *checksum = finish_hash(sum);
+    *checksum = oid_from_checksum(sum);
     return file_write_fd(self->fd, checksum, sizeof *checksum);
 }
 
@@ -154,7 +135,7 @@ static GByteArray *make_index(const struct pack *self, const git_oid *checksum)
 
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
     g_checksum_update(sum, index->data, index->len);
-    git_oid own = finish_hash(sum);
+    git_oid own = oid_from_checksum(sum);
     return g_byte_array_append(index, own.id, sizeof own);
 }
 

@@ -7,8 +7,6 @@
 
 #include "feedback/checkpoint/store.h"
 
-git_oid pack_hash(git_object_t type, const void *data, size_t length);
-
 /* Touches no file before the first object. Freeing an unfinished pack discards it. */
 typedef struct pack pack;
 struct pack *pack_new(const struct store *store, bool compress);

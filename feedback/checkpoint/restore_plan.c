@@ -8,7 +8,6 @@
 #include "feedback/checkpoint/coverage.h"
 #include "feedback/checkpoint/git_state.h"
 #include "feedback/checkpoint/merge.h"
-#include "feedback/checkpoint/pack.h"
 
 #include <fcntl.h>
 
@@ -60,7 +59,7 @@ static bool merge(struct planner *planner, struct entry *version, const struct e
     g_autoptr(GString) theirs = trees_content(planner->trees, &from->id);
     g_autoptr(GString) merged = merge_texts(base, ours, theirs);
     if (merged)
-        version->id = pack_hash(GIT_OBJECT_BLOB, merged->str, merged->len);
+        version->id = oid_of(GIT_OBJECT_BLOB, merged->str, merged->len);
     return merged && store_add_blob(planner->trees->store, &version->id, merged);
 }
 

@@ -39,7 +39,7 @@ static const char *name_of(const struct saver *saver, const struct item *item)
 /* Saves the buffer as the item's content, and says whether that is new. */
 static bool save_buffer(struct saver *saver, struct item *item, git_object_t type)
 {
-    git_oid id = pack_hash(type, saver->buffer->str, saver->buffer->len);
+    git_oid id = oid_of(type, saver->buffer->str, saver->buffer->len);
     if (oid_equal(&id, &item->entry.id))
         return false;
     pack_add(saver->pack, &id, type, saver->buffer->str, saver->buffer->len);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/git/libgit2.h"
 #include "base/wait.h"
 #include "context/log/state_folder.h"
 

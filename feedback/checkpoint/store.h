@@ -10,7 +10,6 @@
  * any point leaves every listed checkpoint whole. */
 #pragma once
 
-#include "base/git/libgit2.h"
 #include "feedback/checkpoint/checkpoints.h"
 #include "feedback/checkpoint/oid.h"
 
