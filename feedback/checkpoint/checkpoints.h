@@ -102,9 +102,6 @@ struct restore_result *checkpoints_restore(struct checkpoints *self, const char 
 char *checkpoints_rollback(struct checkpoints *self, const char *name, enum restore_flags flags,
                            GError **error);
 
-/* The files of the session's last green checkpoint. */
-char *checkpoints_restore_green(struct checkpoints *self, GError **error);
-
 /* A unified diff for the caller to free, in any encoding; with `stat`, a line for each file.
  * Ignored files are never in it, and within a turn nor are those that the read gate closes. NULL
  * `from` is where `undo` would go back to, and NULL `to` is the files as they are now. */

@@ -204,11 +204,6 @@ static void explain_head(const struct explainer *self)
             : g_strdup_printf("update-ref --no-deref HEAD %s && %s reset", from, self->git));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static void explain_changes(const struct explainer *self)
 {
     guint said = self->sentences->len;
@@ -216,7 +211,7 @@ static void explain_changes(const struct explainer *self)
         explain_head(self);
     g_autoptr(GList) names = g_list_sort(
         g_list_concat(g_hash_table_get_keys(self->before), g_hash_table_get_keys(self->after)),
-        compare_names);
+        (GCompareFunc)strcmp);
     for (GList *name = names; name; name = name->next)
         if (g_str_has_prefix(name->data, "refs/") && still_differs(self, name->data) &&
             !(name->next && g_str_equal(name->data, name->next->data)))

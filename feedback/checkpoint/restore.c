@@ -323,8 +323,3 @@ char *checkpoints_rollback(struct checkpoints *self, const char *name, enum rest
     g_autoptr(restore_result) result = checkpoints_restore(self, name, flags, error);
     return result ? g_steal_pointer(&result->report) : NULL;
 }
-
-char *checkpoints_restore_green(struct checkpoints *self, GError **error)
-{
-    return checkpoints_rollback(self, "green", RESTORE_FILES, error);
-}

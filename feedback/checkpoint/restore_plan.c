@@ -297,11 +297,6 @@ static void survey_path(void *path, void *revisions, void *data)
     }
 }
 
-static int compare_strings(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 static void plan_paths(struct planner *planner, GHashTable *paths)
 {
     g_autoptr(GHashTable) only = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -310,7 +305,7 @@ static void plan_paths(struct planner *planner, GHashTable *paths)
         coverage_want(only, path ? path : "");
     }
     g_hash_table_foreach(paths, survey_path, planner);
-    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(paths), compare_strings);
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(paths), (GCompareFunc)strcmp);
     for (GList *path = sorted; path; path = path->next) {
         const GArray *revisions = g_hash_table_lookup(paths, path->data);
         bool is_folder = revisions->len && (S_ISDIR(revision_at(revisions, 0)->from.mode) ||

@@ -10,6 +10,9 @@ struct check {
     bool exact; /* only the whole command would do as a rule */
 };
 
+/* Refuses the call. The first reason is the one that is given. */
+void check_refuse_take(struct check *check, char *why);
+
 /* Refuses the call, unless the deny `rule` is NULL. */
 void check_deny(struct check *check, const char *rule);
 

@@ -151,18 +151,12 @@ static GString *list(const char *code, const char *folder, void *data)
                : NULL;
 }
 
-static void refuse_take(struct check *check, char *why)
-{
-    if (!check->decision->refusal)
-        check->decision->refusal = g_steal_pointer(&why);
-    g_free(why);
-}
-
 /* With --yes nobody would look at it, so the rule that cannot be checked refuses. */
 static void check_unclear(struct check *check, const char *doubt, const char *cure)
 {
     if (check->permissions->assumes_yes)
-        refuse_take(check, g_strdup_printf("the user has deny rules, and %s. %s", doubt, cure));
+        check_refuse_take(check,
+                          g_strdup_printf("the user has deny rules, and %s. %s", doubt, cure));
     check_ask_take(check, NULL, g_strdup(doubt));
 }
 
@@ -214,15 +208,15 @@ static void check_part(struct command_check *self, const struct part *part, stru
         g_clear_pointer(&self->objection, g_free);
 
     if (read_only && !effects.only_reads)
-        refuse_take(
-            check, g_strdup_printf(
-                       "this session is read-only, and `%s` is not sure to only read. Use the "
-                       "tools that read, or plain commands "
-                       "such as ls, grep and git log, and describe any change instead of making it",
-                       part->words[0].text));
+        check_refuse_take(
+            check, g_strdup_printf("this session is read-only, and `%s` is not sure to only read. "
+                                   "Use the tools that read, or plain commands such as ls, grep "
+                                   "and git log, and describe any change instead of making it",
+                                   part->words[0].text));
     else if (read_only && self->meets_denied_file)
-        refuse_take(check, g_strdup_printf("%s. Name other files, or use the grep and glob tools",
-                                           self->objection));
+        check_refuse_take(check,
+                          g_strdup_printf("%s. Name other files, or use the grep and glob tools",
+                                          self->objection));
     else if (!allowed &&
              (self->objection || (is_statement && (!effects.only_reads || self->redirects))))
         ask_about_part(self, part);
@@ -271,7 +265,7 @@ void check_command(struct check *check, const char *command)
     if (!parsed || !check_parts(check, parsed)) {
         static const char doubt[] = "the rules cannot tell all that it runs";
         if (self->mode == MODE_READ_ONLY)
-            refuse_take(check, g_strconcat("this session is read-only, and ", doubt, NULL));
+            check_refuse_take(check, g_strconcat("this session is read-only, and ", doubt, NULL));
         else if (rule_list_covers(self->deny, "bash") &&
                  !rule_list_match_whole(self->allow, command))
             check_unclear(check, doubt, "Name each program plainly, and use simpler syntax");

@@ -61,27 +61,24 @@ static bool holds_secret(const char *url)
            hides_secret(decoded->str, BASE64_DIGITS, 4, decode_base64);
 }
 
-static void refuse(struct check *check, const char *why)
-{
-    if (!check->decision->refusal)
-        check->decision->refusal = g_strdup(why);
-}
-
 void check_url(struct check *check, const char *url, bool is_redirect)
 {
     const struct permissions *self = check->permissions;
     g_auto(address) address = {0};
     g_autoptr(GError) error = NULL;
     if (!address_parse(&address, url, NULL, &error)) {
-        refuse(check, error->message);
+        check_refuse_take(check, g_strdup(error->message));
         return;
     }
     check_deny(check, rule_list_match_site(self->deny, address.host, address.port));
     if (address_is_link_local(&address))
-        refuse(check, "that is a link-local address, where a cloud keeps a machine's credentials");
+        check_refuse_take(
+            check,
+            g_strdup("that is a link-local address, where a cloud keeps a machine's credentials"));
     /* A server that redirects may sign the new URL, and tells nobody what it did not know. */
     if (!is_redirect && holds_secret(url))
-        refuse(check, "the URL holds a secret, which must not leave this machine");
+        check_refuse_take(check,
+                          g_strdup("the URL holds a secret, which must not leave this machine"));
     if (self->mode != MODE_AUTO && !json_has_string(self->named_sites, address.site) &&
         !rule_list_match_site(self->allow, address.host, address.port))
         check_ask_take(check, g_strdup_printf("fetch(%s)", address.site),

@@ -1,5 +1,12 @@
 #include "feedback/permissions/check.h"
 
+void check_refuse_take(struct check *check, char *why)
+{
+    if (!check->decision->refusal)
+        check->decision->refusal = g_steal_pointer(&why);
+    g_free(why);
+}
+
 void check_deny(struct check *check, const char *rule)
 {
     if (!rule || check->decision->refusal)

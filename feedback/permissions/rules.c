@@ -243,10 +243,15 @@ const char *rule_list_match_path(const struct rule_list *self, const char *actio
 /* A rule pasted from a page may have doubled or no-break spaces. */
 static char *fold_spaces(const char *text)
 {
-    GString *folded = g_string_new(text);
-    g_string_replace(folded, "\u00A0", " ", 0);
-    while (g_string_replace(folded, "  ", " ", 0))
-        continue;
+    static const char no_break[] = "\u00A0";
+    GString *folded = g_string_new(NULL);
+    while (*text) {
+        bool is_no_break = strncmp(text, no_break, strlen(no_break)) == 0;
+        char byte = is_no_break ? ' ' : *text;
+        text += is_no_break ? strlen(no_break) : 1;
+        if (byte != ' ' || !folded->len || folded->str[folded->len - 1] != ' ')
+            g_string_append_c(folded, byte);
+    }
     return g_string_free(folded, false);
 }
 

@@ -13,7 +13,8 @@ bool roll_back(struct selection *selection, struct hook_event *event, const char
     if (diff && !*diff)
         return false;
     g_autoptr(GError) error = NULL;
-    g_autofree char *report = checkpoints_restore_green(site->checkpoints, &error);
+    g_autofree char *report =
+        checkpoints_rollback(site->checkpoints, "green", RESTORE_FILES, &error);
     if (!report) {
         history_warn(site->history, "Nothing was rolled back: %s", error->message);
         return false;

@@ -41,12 +41,6 @@ bool merge_has_marks(const struct merge *self, const struct worktrees *worktrees
     return strstr(version_text(&new), CONFLICT_MARK) && !strstr(version_text(&old), CONFLICT_MARK);
 }
 
-static bool is_text(const struct version *version)
-{
-    return S_ISREG(version->mode) && version->bytes &&
-           strlen(version->bytes->str) == version->bytes->len;
-}
-
 static git_merge_file_input input_of(const GString *text)
 {
     return (git_merge_file_input){GIT_MERGE_FILE_INPUT_VERSION, text->str, text->len};
@@ -74,7 +68,7 @@ static bool merge_file(struct merge *self, struct worktrees *worktrees, char *pa
     if (!base.mode)
         base = (struct version){ours.mode, g_string_new(NULL)};
     g_auto(version) result = {theirs.mode == base.mode ? ours.mode : theirs.mode};
-    if (is_text(&base) && is_text(&ours) && is_text(&theirs) &&
+    if (version_is_text(&base) && version_is_text(&ours) && version_is_text(&theirs) &&
         !(result.bytes = merge_texts(base.bytes, ours.bytes, theirs.bytes)) &&
         (result.bytes = with_marks(base.bytes, ours.bytes, theirs.bytes)))
         g_ptr_array_add(self->marked, path);
@@ -159,18 +153,11 @@ bool merge_into_project(const struct merge *self, const struct worktrees *worktr
     return tree_apply(&worktrees->store, worktrees->project, self->project, self->merged, error);
 }
 
-/* A write that was cut short leaves the start of its text. */
-static bool is_start_of(const struct version *part, const struct version *whole)
-{
-    return part->bytes && whole->bytes && part->bytes->len <= whole->bytes->len &&
-           memcmp(part->bytes->str, whole->bytes->str, part->bytes->len) == 0;
-}
-
 /* Sets `node` to the file `now` without the change from `old` to `new`, if that is possible. */
 static bool revert_text(struct worktrees *self, const struct version *now,
                         const struct version *old, const struct version *new, struct node *node)
 {
-    if (!is_text(now) || !is_text(old) || !is_text(new))
+    if (!version_is_text(now) || !version_is_text(old) || !version_is_text(new))
         return false;
     g_auto(version) reverted = {old->mode, merge_texts(new->bytes, now->bytes, old->bytes)};
     return reverted.bytes && tree_store_put(&self->store, &reverted, node, NULL);
@@ -190,8 +177,8 @@ bool worktrees_take_back(struct worktrees *self, GPtrArray *kept, GError **error
         const char *path = paths->pdata[i];
         g_auto(version) now = version_read(self->project, path);
         g_auto(version) old = version_in(self, before, path), new = version_in(self, after, path);
-        bool is_ours =
-            !now.mode || S_ISDIR(now.mode) || is_start_of(&now, &new) || is_start_of(&now, &old);
+        bool is_ours = !now.mode || S_ISDIR(now.mode) || version_is_start_of(&now, &new) ||
+                       version_is_start_of(&now, &old);
         struct node reverted;
         if (version_equal(&now, &old))
             continue;

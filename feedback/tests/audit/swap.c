@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/wait.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <sys/file.h>
@@ -26,7 +27,8 @@ struct swap {
 static struct swap *swap_new(const char *root, struct history *history)
 {
     g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA1, root, -1);
-    char *folder = g_build_filename(g_get_user_state_dir(), "stamina", "swaps", key, NULL);
+    g_autofree char *name = g_build_filename("swaps", key, NULL);
+    char *folder = state_path(name);
     struct swap self = {root, history, folder, g_build_filename(folder, "journal", NULL), -1, -1};
     return g_memdup2(&self, sizeof self);
 }
@@ -51,21 +53,14 @@ static bool try_lock(struct swap *self)
     return self->lock >= 0 && flock(self->lock, LOCK_EX | LOCK_NB) == 0;
 }
 
-/* A write that was cut short leaves the start of what it meant to write. */
-static bool is_start_of(const struct version *part, const struct version *whole)
-{
-    return part->bytes && whole->bytes && part->bytes->len < whole->bytes->len &&
-           memcmp(part->bytes->str, whole->bytes->str, part->bytes->len) == 0;
-}
-
 static bool put_back(const struct swap *self, const struct test_change *change, bool crashed)
 {
     g_auto(version) now = version_read(self->root, change->path);
     if (version_equal(&now, &change->new))
         return true;
     bool is_ours =
-        version_equal(&now, &change->old) ||
-        (crashed && (is_start_of(&now, &change->old) || is_start_of(&now, &change->new)));
+        version_equal(&now, &change->old) || (crashed && (version_is_start_of(&now, &change->old) ||
+                                                          version_is_start_of(&now, &change->new)));
     g_autoptr(GError) error = NULL;
     if (is_ours && version_write(&change->new, self->root, change->path, &error)) {
         g_autofree char *whole = g_build_filename(self->root, change->path, NULL);

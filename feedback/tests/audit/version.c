@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/text.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -45,11 +44,20 @@ bool version_equal(const struct version *a, const struct version *b)
            (!a->mode || (a->bytes && b->bytes && g_string_equal(a->bytes, b->bytes)));
 }
 
+bool version_is_text(const struct version *self)
+{
+    return S_ISREG(self->mode) && self->bytes && strlen(self->bytes->str) == self->bytes->len;
+}
+
 const char *version_text(const struct version *self)
 {
-    bool is_text =
-        S_ISREG(self->mode) && self->bytes && strlen(self->bytes->str) == self->bytes->len;
-    return is_text ? self->bytes->str : "";
+    return version_is_text(self) ? self->bytes->str : "";
+}
+
+bool version_is_start_of(const struct version *part, const struct version *whole)
+{
+    return part->bytes && whole->bytes && part->bytes->len <= whole->bytes->len &&
+           memcmp(part->bytes->str, whole->bytes->str, part->bytes->len) == 0;
 }
 
 bool version_is_behind_link(const char *root, const char *path)

@@ -21,7 +21,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(version, version_clear)
 
 bool version_is_known(const struct version *self); /* absent, or read whole */
 bool version_equal(const struct version *a, const struct version *b);
+bool version_is_text(const struct version *self);     /* a file that was read, with no NUL in it */
 const char *version_text(const struct version *self); /* borrowed; "" unless it is a text file */
+
+/* Whether `part` is what a write of `whole` would leave if it was cut short. */
+bool version_is_start_of(const struct version *part, const struct version *whole);
 
 /* Whether a link is among the folders of `path`. Stamina is not contained as commands are, so a
  * link must not lead its writes elsewhere. */
