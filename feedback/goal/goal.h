@@ -46,6 +46,10 @@ void goal_clear(struct history *history);
 /* {"objective", "verify"}, borrowed, or NULL. */
 const cJSON *goal_get(struct history *history);
 
+/* {"status", "round", "idle"}, and the best so far of "units", "passed" and "failed", with the last
+ * round's "files". Borrowed, or NULL. */
+const cJSON *goal_progress(struct history *history);
+
 /* Whether there is one that is neither met nor given up. */
 bool goal_is_active(struct history *history);
 
