@@ -52,8 +52,7 @@ static bool asserts(struct reading *self, const char *line)
     return !pattern_find(self->vacuous, text, -1, 0);
 }
 
-/* Adds to `tests`, under each title, the lines that assert. An inner function is part of its test.
- */
+/* Adds to `tests`, under each title, the lines that assert, with those of inner functions. */
 static void read_tests(struct reading *self, GHashTable *tests, const char *text)
 {
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
