@@ -413,6 +413,20 @@ def test_hard_links_are_kept(world, command):
     assert command == "rm a b" or world.path("a").samefile(world.path("../far"))
 
 
+def test_a_link_is_joined_though_it_gets_its_old_inode_number(world):
+    # ext4 gives out the lowest free number. The spares leave some below the file's own, and there
+    # are enough links that one of the later ones gets that.
+    spares, links = [f"spare{n}" for n in range(20)], [f"link{n}" for n in range(60)]
+    world.write(dict.fromkeys([*spares, "a"], "1\n"))
+    for link in links:
+        os.link(world.path("a"), world.path(link))
+    with open(world.path("a")):  # so that nothing takes the number before the undo
+        turn(world, "rm a link*")
+        world.sh("rm spare*")
+    world.stamina("undo")
+    assert all(world.path(link).samefile(world.path("a")) for link in links)
+
+
 def test_a_link_that_the_agent_made_is_not_written_through(world):
     world.write({"a": "a", "../other": "other"})
     turn(world, "ln -f ../other a")
