@@ -1,6 +1,7 @@
 /* The rounds of a goal: telling the model the terms, and judging each of its stops. */
 #include "feedback/goal/goal.h"
 
+#include "base/secret.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "feedback/tests/summary.h"
@@ -45,7 +46,7 @@ char *unit_check(const struct unit *unit, struct test_guard *guard)
     cJSON_Delete(test_history_judge(known, report, RUN_USUAL));
     g_autofree char *summary = summary_line(report, known);
     g_autofree char *failures = summary_failures(report, known, selection->site.directory);
-    g_autofree char *clipped = text_clip(failures, CHECK_ROOM);
+    g_autofree char *clipped = secret_clip(failures, CHECK_ROOM);
     return g_strchomp(g_strconcat(summary, "\n", clipped, NULL));
 }
 
@@ -315,7 +316,7 @@ static enum verdict on_ledger(struct hook_event *event, void *data)
     struct history *history = ((struct goal *)data)->history;
     if (goal_is_active(history)) {
         g_autofree char *objective =
-            text_clip(json_get_text(goal_get(history), "objective"), LEDGER_ROOM);
+            secret_clip(json_get_text(goal_get(history), "objective"), LEDGER_ROOM);
         hook_note(event, "## Goal\n%s\nIt is met when `%s` passes.", objective,
                   json_get_text(goal_get(history), "verify"));
     }

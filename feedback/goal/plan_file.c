@@ -6,7 +6,7 @@
 #include "base/json_keys.h"
 #include "base/pattern.h"
 #include "base/read_gate.h"
-#include "base/text.h"
+#include "base/secret.h"
 
 enum { FILE_LIMIT = 16 << 20 };
 
@@ -48,7 +48,7 @@ static bool read_text(cJSON *unit, const cJSON *node, const char *folder, GError
         return false;
     const char *label = json_get_text(node, json_get(node, "text") ? "text" : "label");
     g_autofree char *text = g_strstrip(g_strconcat(label, "\n", requirement, NULL));
-    json_set(unit, "text", *text ? json_string_take(text_clip(text, PLAN_TEXT_LIMIT)) : NULL);
+    json_set(unit, "text", *text ? json_string_take(secret_clip(text, PLAN_TEXT_LIMIT)) : NULL);
     return true;
 }
 

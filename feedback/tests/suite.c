@@ -1,5 +1,7 @@
 #include "feedback/tests/suite.h"
 
+#include "base/excerpt.h"
+#include "base/secret/redactor.h"
 #include "base/test_output/scan.h"
 #include "base/text.h"
 #include "base/wait.h"
@@ -8,7 +10,7 @@
 
 #include <math.h>
 
-enum { CANNOT_START = 127, COMMAND_SHOWN = 100 };
+enum { CANNOT_START = 127, COMMAND_SHOWN = 100, OUTPUT_KEPT = 3000 };
 
 struct test_suite *test_suite_new(const struct test_site *site, const char *command)
 {
@@ -85,9 +87,43 @@ void test_suite_recall(struct test_suite *self)
     g_free(recall.accepted_files);
 }
 
-static void feed(const char *bytes, size_t length, void *scan)
+/* The results are read from the output as it is, so that redaction changes no verdict. The part of
+ * it that is shown is redacted before it is cut, since half a secret is not recognised. */
+struct output {
+    struct test_scan *scan;
+    struct redactor redactor;
+    struct excerpt shown;
+};
+
+static void keep_shown(const char *bytes, size_t length, void *shown)
 {
-    test_scan_feed(scan, bytes, length);
+    excerpt_append(shown, bytes, length);
+}
+
+static void output_init(struct output *self)
+{
+    self->scan = test_scan_new();
+    redactor_init(&self->redactor, keep_shown, &self->shown);
+    excerpt_init(&self->shown, OUTPUT_KEPT);
+}
+
+static void output_feed(const char *bytes, size_t length, void *data)
+{
+    struct output *self = data;
+    test_scan_feed(self->scan, bytes, length);
+    redactor_feed(&self->redactor, bytes, length);
+}
+
+static struct test_report *output_finish(struct output *self)
+{
+    struct test_report *report = test_scan_finish(self->scan);
+    redactor_flush(&self->redactor, true);
+    g_autofree char *shown = excerpt_text(&self->shown);
+    g_free(report->output);
+    report->output = text_for_terminal(shown);
+    redactor_clear(&self->redactor);
+    excerpt_clear(&self->shown);
+    return report;
 }
 
 struct test_report *test_site_run(const struct test_site *site, const char *command)
@@ -102,22 +138,24 @@ struct test_report *test_site_run(const struct test_site *site, const char *comm
     g_autofree char *shown = text_one_line(command, COMMAND_SHOWN);
     history_activity(site->history, "Running %s", shown);
 
-    struct test_scan *scan = test_scan_new();
+    struct output output;
+    output_init(&output);
     struct shell_request request = {
         .command = command,
         .directory = site->directory,
         .environment = (const char *const[]){no_cache, name_passes, NULL},
         .timeout = site->timeout,
         .stop_leftovers = true,
-        .on_output = feed,
-        .data = scan,
+        .discard_output = true,
+        .on_output = output_feed,
+        .data = &output,
     };
     gint64 start = g_get_monotonic_time();
     g_autoptr(GError) error = NULL;
     g_autoptr(shell_result) result = shell_run(site->shell, &request, &error);
     if (!result)
-        test_scan_feed(scan, error->message, strlen(error->message));
-    g_autoptr(test_report) report = test_scan_finish(scan);
+        output_feed(error->message, strlen(error->message), &output);
+    g_autoptr(test_report) report = output_finish(&output);
     report->status = result ? result->status : CANNOT_START;
     report->timed_out = result && result->timed_out;
     report->seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;

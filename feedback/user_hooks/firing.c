@@ -140,12 +140,12 @@ static void replace_output(struct firing *self, const struct user_hook *hook, co
 static void obey(struct firing *self, const struct user_hook *hook, const cJSON *json)
 {
     const char *message = json_get_string(json, "systemMessage");
+    g_autofree char *warning = message ? secret_clip(message, OUTPUT_LIMIT) : NULL;
     const cJSON *output = json_get(json, "hookSpecificOutput.updatedToolOutput");
     if (!output && self->event->call && self->event->call->tool->effects & EFFECT_EXTERNAL)
         output = json_get(json, "hookSpecificOutput.updatedMCPToolOutput");
-    if (message)
-        history_warn(self->hooks->history, "%.*s",
-                     (int)text_floor(message, MIN(strlen(message), OUTPUT_LIMIT)), message);
+    if (warning)
+        history_warn(self->hooks->history, "%s", warning);
     if (cJSON_IsFalse(json_get(json, "continue")))
         text_assign(&self->halt, json_get_string(json, "stopReason")
                                      ? json_get_string(json, "stopReason")

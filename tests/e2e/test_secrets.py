@@ -7,6 +7,7 @@ from harness import APIS, call, each
 from test_compaction import summary
 from test_hooks import hook
 from test_mcp import server
+from test_mcp_http import serve as serve_mcp
 from toy_suite import shell, told
 
 CONFIG = "~/.config/stamina/config.json"
@@ -218,6 +219,37 @@ def test_long_output_is_redacted_before_it_is_cut_or_saved(world):
     pieces = [TOKEN[at : at + 5] for at in range(len(TOKEN) - 4)]
     everything = stored(world)
     assert not [piece for piece in pieces if piece in everything]
+
+
+SPILL = 'yes "$MY_SECRET" | head -n 900'
+COMPLAIN = f"{SPILL} >&2; exit 1"
+MESSAGE = f"""printf '{{"systemMessage": "%s"}}' "$({SPILL} | xargs)" """
+RED = ["--retries", "0", "--set", "feedback.rollback=true", "--test"]
+CUT_TEXTS = {
+    "objection": {"hooks": {"PreToolUse": [hook(f"{SPILL} >&2; exit 2")]}, "command": "true"},
+    "context": {"hooks": {"SessionStart": [hook(SPILL)]}},
+    "message": {"hooks": {"SessionStart": [hook(MESSAGE)]}},
+    "failure": {"hooks": {"SessionStart": [hook(COMPLAIN)]}},
+    "env_file": {"hooks": {"SessionStart": [hook(f"echo '{COMPLAIN}' >$CLAUDE_ENV_FILE")]}},
+    "headers_helper": {"server": {"headersHelper": COMPLAIN}},
+    "test_output": {"flags": [*RED, COMPLAIN], "command": "touch a"},
+    "rollback": {"flags": [*RED, "! test -e bad"], "command": f"{SPILL} >bad"},
+}
+
+
+@each(CUT_TEXTS)
+def test_text_is_redacted_before_it_is_cut(world, name):
+    # It does not look generated, so no part of it is recognised without the rest.
+    world.env["MY_SECRET"] = secret = "juniper-jackdaw-jasmine-jonquil-jam-jellybean7"
+    case = CUT_TEXTS[name]
+    world.write({CONFIG: {"hooks": case.get("hooks", {})}})
+    if "server" in case:
+        serve_mcp(world, case["server"])
+    world.serve([shell(case["command"]), "Done."] if "command" in case else ["Done."])
+    result = world.run("--yes", *case.get("flags", []), "Go.", status=int("flags" in case))
+    everything = result.err + world.logs()[0].read_text()
+    pieces = [secret[at : at + 5] for at in range(len(secret) - 4)]
+    assert HIDDEN in everything and not [piece for piece in pieces if piece in everything]
 
 
 def test_live_output_holds_no_piece_of_a_secret(world):

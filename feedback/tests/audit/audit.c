@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/pattern.h"
+#include "base/secret.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "feedback/checkpoint/checkpoints.h"
@@ -30,9 +31,11 @@ struct audit {
 
 static void add_finding(cJSON *findings, const char *name, const char *change, const char *why)
 {
+    g_autofree char *redacted = why ? secret_redacted(why) : NULL;
     json_append(findings,
                 json_object("name", json_string(name), "change", json_string(change), "why",
-                            why ? json_string_take(text_one_line(why, WHY_LIMIT)) : NULL, NULL));
+                            why ? json_string_take(text_one_line(redacted, WHY_LIMIT)) : NULL,
+                            NULL));
 }
 
 /* The title in the source that a test's name comes from, borrowed, or NULL. */
