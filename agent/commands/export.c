@@ -1,8 +1,8 @@
 #include "agent/export/export.h"
 #include "agent/command.h"
 #include "agent/config/options.h"
+#include "agent/project_secrets.h"
 #include "base/error.h"
-#include "feedback/hook.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -34,7 +34,7 @@ static int run(const struct command *self, int argc, char **argv)
 
     g_autoptr(GError) error = NULL;
     g_autoptr(history) history = options_read_history(options, argv[1], &error);
-    if (!history)
+    if (!history || !project_secrets_load(options, history, &error))
         return cli_fail(OUTCOME_USAGE, "%s", error->message);
     if (!write_document(export, history, output, &error))
         return cli_fail(OUTCOME_UNFINISHED, "%s", error->message);

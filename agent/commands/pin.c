@@ -1,5 +1,6 @@
 #include "agent/command.h"
 #include "agent/config/options.h"
+#include "agent/project_secrets.h"
 #include "base/text.h"
 #include "context/compaction/pins.h"
 #include "context/log/sessions.h"
@@ -36,7 +37,8 @@ static int run(const struct command *self, int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autofree char *path = sessions_find(options->directory, options->resume, &error);
     g_autoptr(history) history = path ? history_open(path, adds || removes, &error) : NULL;
-    if (!history || (removes && !pins_remove(history, number, &error)) ||
+    if (!history || (adds && !project_secrets_load(options, history, &error)) ||
+        (removes && !pins_remove(history, number, &error)) ||
         (adds && !pins_add(history, text, &error)))
         return cli_fail(EXIT_USAGE, "%s", error->message);
     if (!history_flush(history, &error))

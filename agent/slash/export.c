@@ -1,6 +1,7 @@
 #include "agent/session/slash.h"
 
 #include "agent/export/export.h"
+#include "base/read_gate.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -28,6 +29,7 @@ static bool run(struct slash_call *call, const char *name, GError **error)
     g_autofree char *path = workspace_resolve(call->session->workspace, name ? name : usual);
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return error_set(error, "%s is there already. Give another name.", path);
+    read_gate_prepare();
     return write_new_file(call->session->history, path, error) && slash_say(call, "Wrote %s", path);
 }
 

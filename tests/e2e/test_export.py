@@ -139,6 +139,22 @@ def test_an_undone_turn_is_left_out(world):
     assert "## Turn 2" in text and "Turn 3" not in text
 
 
+def test_a_secret_that_the_log_holds_is_redacted(world):
+    secret = "q7Zt41mVx90LkPa2"
+    world.serve([f"It is {secret}."])
+    world.run("Go.")
+    world.write({"api/.env": f"DB_PASSWORD={secret}\n"})
+    log = world.logs()[0]
+    for form in ("markdown", "html", "atif"):
+        text = world.stamina("export", log.stem, "--format", form, cwd=world.home).out
+        assert "It is [redacted key]" in text and secret not in text
+    world.stamina(*world.flags, "--continue", stdin="/export a.md")
+    assert "It is [redacted key]" in world.read("a.md")
+    world.stamina("pin", f"Use {secret}")
+    assert world.stamina("pin").out == "1. Use [redacted key]\n"
+    assert f"Use {secret}" not in log.read_text() and world.logs() == [log]
+
+
 def test_the_session_the_file_and_the_format_are_chosen(world):
     assert "no session" in world.stamina("export", status=2).err
     world.serve(["Old answer.", "New answer."], rewrites=True)

@@ -193,11 +193,12 @@ def test_the_program_ends_with_its_terminal(world):
 
 def test_earlier_messages_outlast_the_program(world):
     world.env["STAMINA_API_KEY"] = key = "sk-0123456789abcdefghij"
+    world.env["DB_PASSWORD"] = password = 'x9"Tr0ub4dor\\3'
     world.serve(["One."])
     with Pane(world) as pane:
-        pane.send(f"the newest {key}", "One.")
+        pane.send(f"the newest {key} {password}", "One.")
     (path,) = world.path("~/.local/state/stamina/typed").iterdir()
-    assert key not in path.read_text()
+    assert key not in path.read_text() and "Tr0ub4dor" not in path.read_text()
     path.write_bytes((FIXTURES / "typed-1.jsonl").read_bytes() + path.read_bytes())
     with Pane(world) as pane:
         pane.wait(AT_REST)

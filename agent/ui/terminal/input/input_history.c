@@ -49,15 +49,13 @@ void input_history_save(const char *directory, const char *text)
         return;
     g_autofree char *path = path_for(directory);
     g_autofree char *folder = g_path_get_dirname(path);
-    g_autoptr(cJSON) entry =
-        json_object("version", json_number(VERSION), "text", json_string(text), NULL);
-    g_autofree char *json = json_print(entry);
-    g_autoptr(GString) line = g_string_append_c(g_string_new(json), '\n');
-    secret_redact(line);
+    g_autoptr(cJSON) entry = json_object("version", json_number(VERSION), "text",
+                                         json_string_take(secret_redacted(text)), NULL);
+    g_autofree char *json = json_print(entry), *line = g_strconcat(json, "\n", NULL);
     g_mkdir_with_parents(folder, 0700);
     int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0) {
-        file_write_fd(fd, line->str, line->len);
+        file_write_fd(fd, line, strlen(line));
         close(fd);
     }
 }
