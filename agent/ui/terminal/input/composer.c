@@ -7,7 +7,7 @@
 #include "base/walk.h"
 
 enum { MENU_HEIGHT = 8 };
-static const double LISTING_SECONDS = 0.1; /* the keyboard is deaf meanwhile */
+static const double LISTING_SECONDS = 0.1; /* no key is read meanwhile */
 
 void composer_init(struct composer *composer, const char *directory)
 {
@@ -18,7 +18,7 @@ void composer_init(struct composer *composer, const char *directory)
 static void withdraw_offer(struct composer *composer)
 {
     composer->offer = OFFER_NOTHING;
-    g_clear_pointer(&composer->own_menu, menu_free);
+    g_clear_pointer(&composer->menu, menu_free);
     g_clear_pointer(&composer->listed, g_free);
 }
 
@@ -28,11 +28,33 @@ void composer_clear(struct composer *composer)
     editor_clear(&composer->editor);
     g_ptr_array_unref(composer->typed);
     g_free(composer->draft);
+    cJSON_Delete(composer->commands);
 }
 
-static struct menu *offered(const struct composer *composer)
+static void begin_offer(struct composer *composer, enum offer offer, enum menu_matching matching)
 {
-    return composer->offer == OFFER_COMMANDS ? composer->commands : composer->own_menu;
+    withdraw_offer(composer);
+    composer->offer = offer;
+    composer->menu = menu_new(matching);
+}
+
+static void offer_commands(struct composer *composer)
+{
+    begin_offer(composer, OFFER_COMMANDS, MATCH_NAMES);
+    json_foreach (command, composer->commands) {
+        g_autofree char *value = g_strconcat("/", json_get_text(command, "name"), NULL);
+        menu_add(composer->menu, value, json_get_text(command, "summary"));
+    }
+    menu_filter(composer->menu, composer->editor.text->str);
+}
+
+void composer_set_commands_take(struct composer *composer, cJSON *commands)
+{
+    bool changed = !cJSON_Compare(commands, composer->commands, true);
+    cJSON_Delete(composer->commands);
+    composer->commands = commands;
+    if (changed && composer->offer == OFFER_COMMANDS)
+        offer_commands(composer);
 }
 
 struct listing {
@@ -46,7 +68,7 @@ static enum walk_next list_file(const struct walk_entry *entry, void *data)
     g_autofree char *path = g_strconcat(listing->composer->listed, entry->path,
                                         entry->kind == WALK_FOLDER ? "/" : "", NULL);
     if (entry->kind != WALK_UNREADABLE)
-        menu_add(listing->composer->own_menu, path, "");
+        menu_add(listing->composer->menu, path, "");
     if (g_get_monotonic_time() < listing->deadline)
         return WALK_ON;
     return WALK_SKIP; /* out of time: the folders that are open are finished, and no more */
@@ -61,26 +83,22 @@ static void offer_files(struct composer *composer, const char *query)
     g_autofree char *path = g_canonicalize_filename(folder, composer->directory);
     bool exists = g_file_test(path, G_FILE_TEST_IS_DIR);
     if (!text_equal(composer->listed, exists ? folder : "")) {
-        withdraw_offer(composer);
-        composer->offer = OFFER_FILES;
-        composer->own_menu = menu_new(MATCH_PATHS);
+        begin_offer(composer, OFFER_FILES, MATCH_PATHS);
         composer->listed = g_strdup(exists ? folder : "");
         struct listing listing = {composer, wait_deadline(LISTING_SECONDS)};
         walk_tree(exists ? path : composer->directory, 0, list_file, &listing, NULL);
     }
-    menu_filter(composer->own_menu, query);
+    menu_filter(composer->menu, query);
 }
 
 static void offer_typed(struct composer *composer)
 {
-    withdraw_offer(composer);
-    composer->offer = OFFER_TYPED;
-    composer->own_menu = menu_new(MATCH_IN_ORDER);
+    begin_offer(composer, OFFER_TYPED, MATCH_IN_ORDER);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = composer->typed->len; i-- > 0;)
         if (g_hash_table_add(seen, composer->typed->pdata[i]))
-            menu_add(composer->own_menu, composer->typed->pdata[i], "");
-    menu_filter(composer->own_menu, composer->editor.text->str);
+            menu_add(composer->menu, composer->typed->pdata[i], "");
+    menu_filter(composer->menu, composer->editor.text->str);
 }
 
 /* Fits the offer to the word before the cursor. Only Tab takes a word with no @ for a file. */
@@ -90,11 +108,9 @@ static void update_offer(struct composer *composer, bool tab)
     size_t start = editor_word_start(editor);
     g_autofree char *word = g_strndup(editor->text->str + start, editor->cursor - start);
     if (composer->offer == OFFER_TYPED) {
-        menu_filter(composer->own_menu, editor->text->str);
-    } else if (*word == '/' && text_equal(word, editor->text->str) && composer->commands) {
-        withdraw_offer(composer);
-        composer->offer = OFFER_COMMANDS;
-        menu_filter(composer->commands, word);
+        menu_filter(composer->menu, editor->text->str);
+    } else if (*word == '/' && text_equal(word, editor->text->str)) {
+        offer_commands(composer);
     } else if (*word == '@' || (*word && (tab || composer->offer == OFFER_FILES))) {
         offer_files(composer, word + (*word == '@'));
     } else {
@@ -106,7 +122,7 @@ static void update_offer(struct composer *composer, bool tab)
 static bool accept_offer(struct composer *composer, bool enter)
 {
     struct editor *editor = &composer->editor;
-    const char *chosen = menu_value(offered(composer));
+    const char *chosen = menu_value(composer->menu);
     g_autofree char *value = text_for_terminal(chosen ? chosen : "");
     bool is_file = composer->offer == OFFER_FILES, is_typed = composer->offer == OFFER_TYPED;
     size_t start = editor_word_start(editor);
@@ -126,14 +142,14 @@ static bool accept_offer(struct composer *composer, bool enter)
 static bool press_on_offer(struct composer *composer, const char *key)
 {
     if (text_equal(key, "escape") || (text_equal(key, "C-c") && composer->offer == OFFER_TYPED)) {
-        bool was_seen = composer->offer == OFFER_TYPED || menu_value(offered(composer));
+        bool was_seen = composer->offer == OFFER_TYPED || menu_value(composer->menu);
         withdraw_offer(composer);
         return was_seen;
     }
     if (text_equal(key, "tab") || text_equal(key, "enter"))
         return accept_offer(composer, text_equal(key, "enter"));
     bool searches_on = text_equal(key, "C-r") && composer->offer == OFFER_TYPED;
-    return menu_press(offered(composer), searches_on ? "down" : key);
+    return menu_press(composer->menu, searches_on ? "down" : key);
 }
 
 static void recall(struct composer *composer, int step)
@@ -192,7 +208,7 @@ bool composer_press(struct composer *composer, const char *key, const char *text
     return true;
 }
 
-void composer_take_back(struct composer *composer, const char *text)
+void composer_prepend(struct composer *composer, const char *text)
 {
     struct editor *editor = &composer->editor;
     withdraw_offer(composer);
@@ -215,8 +231,8 @@ void composer_draw(struct composer *composer, GString *out, const char *hint, co
     for (int i = 0; i < width; i++)
         g_string_append(out, "─");
     g_string_append_c(out, '\n');
-    if (composer->offer && menu_value(offered(composer)))
-        menu_draw(offered(composer), out, width, CLAMP(height / 2 - 3, 1, MENU_HEIGHT));
+    if (composer->offer && menu_value(composer->menu))
+        menu_draw(composer->menu, out, width, CLAMP(height / 2 - 3, 1, MENU_HEIGHT));
     else
         g_string_append_printf(out, "%s\n", searching ? DIM "  Nothing matches." : footer);
 }

@@ -138,14 +138,3 @@ void menu_draw(const struct menu *self, GString *out, int width, int height)
     if (count > height)
         g_string_append_printf(out, DIM "  %d of %d\n", self->selected + 1, count);
 }
-
-void menu_set_commands(struct menu *self, const cJSON *commands)
-{
-    g_ptr_array_set_size(self->shown, 0);
-    g_ptr_array_set_size(self->items, 0);
-    self->selected = 0;
-    json_foreach (command, commands) {
-        g_autofree char *value = g_strconcat("/", json_get_text(command, "name"), NULL);
-        menu_add(self, value, json_get_text(command, "summary"));
-    }
-}

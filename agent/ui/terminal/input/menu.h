@@ -1,7 +1,8 @@
 /* A list to choose from, narrowed by what is typed: completions, earlier prompts, sessions. */
 #pragma once
 
-#include "base/json.h"
+#include <glib.h>
+#include <stdbool.h>
 
 enum menu_matching {
     MATCH_IN_ORDER, /* whatever holds the query, in the order added */
@@ -16,9 +17,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(menu, menu_free)
 
 /* Both are untrusted. `value` is what choosing gives, and `detail` is shown beside it. */
 void menu_add(struct menu *self, const char *value, const char *detail);
-
-/* Replaces the items with the list of session_commands. */
-void menu_set_commands(struct menu *self, const cJSON *commands);
 
 /* Shows only the items that match, and selects the first. */
 void menu_filter(struct menu *self, const char *query);

@@ -21,16 +21,15 @@ struct console {
     /* Optional: puts `text` in the editor for the next read, unless something is written there. */
     void (*prefill)(struct console *self, const char *text);
 
-    /* Optional: from now on shows the state of `session` and completes from `commands`. Both are
-     * borrowed, and both may be NULL. */
-    void (*follow)(struct console *self, struct session *session, struct menu *commands);
+    /* Optional: from now on shows `session`, which is borrowed and may be NULL. */
+    void (*follow)(struct console *self, struct session *session);
 
     void (*free)(struct console *self);
 };
 
 /* Both borrow `options`. `first` is a message to start with, or NULL. */
-struct console *console_terminal(const struct options *options, const char *first);
-struct console *console_lines(const struct options *options, const char *first);
+struct console *screen_console_new(const struct options *options, const char *first);
+struct console *line_console_new(const struct options *options, const char *first);
 
 /* Shows a "report" event. */
 void console_report(struct console *console, const cJSON *event);

@@ -99,7 +99,7 @@ static void free_lines(struct console *console)
     g_free(self);
 }
 
-struct console *console_lines(const struct options *options, const char *first)
+struct console *line_console_new(const struct options *options, const char *first)
 {
     struct lines *self = g_new(struct lines, 1);
     struct frontend *batch = frontend_batch(options->json);

@@ -18,7 +18,6 @@ struct repl {
     const struct options *options;
     struct console *console;
     struct session *session;
-    struct menu *commands;
     enum outcome outcome; /* of the last turn, or OUTCOME_USAGE after a command that failed */
     bool leaving;
 };
@@ -55,17 +54,12 @@ static void complain(struct repl *repl, const GError *error)
         cli_fail(0, "%s", error->message);
 }
 
+/* Takes `session`, which may be NULL, and frees the one before it. */
 static void follow(struct repl *repl, struct session *session)
 {
-    g_autoptr(cJSON) listed = session ? session_commands(session) : NULL;
-    struct menu *commands = session ? menu_new(MATCH_NAMES) : NULL;
-    if (commands)
-        menu_set_commands(commands, listed);
     if (repl->console->follow)
-        repl->console->follow(repl->console, session, commands);
-    g_clear_pointer(&repl->commands, menu_free);
+        repl->console->follow(repl->console, session);
     g_clear_pointer(&repl->session, session_free);
-    repl->commands = commands;
     repl->session = session;
 }
 
@@ -187,7 +181,8 @@ static void converse(struct repl *repl, GError **error)
 int repl_run(const struct options *options, const char *first)
 {
     bool on_screen = screen_available() && !options->json;
-    struct repl repl = {options, (on_screen ? console_terminal : console_lines)(options, first)};
+    struct repl repl = {options, on_screen ? screen_console_new(options, first)
+                                           : line_console_new(options, first)};
     g_autoptr(GError) error = NULL;
     greet(&repl);
     if (change_session(&repl,

@@ -224,9 +224,8 @@ static void ring(const struct terminal *self)
 
 static void update_commands(struct terminal *self)
 {
-    g_autoptr(cJSON) listed = self->session ? session_commands(self->session) : NULL;
-    if (listed)
-        menu_set_commands(self->composer.commands, listed);
+    composer_set_commands_take(&self->composer,
+                               self->session ? session_commands(self->session) : NULL);
 }
 
 static void render(struct frontend *frontend, const cJSON *event)
@@ -321,7 +320,7 @@ static void edit_outside(struct terminal *self)
 static void settle_interrupt(struct terminal *self)
 {
     for (char *message; (message = g_queue_pop_tail(&self->queued)); g_free(message))
-        composer_take_back(&self->composer, message);
+        composer_prepend(&self->composer, message);
     wait_clear_interrupt();
 }
 
@@ -363,15 +362,14 @@ static void prefill(struct console *console, const char *text)
     struct composer *composer = &((struct terminal *)console)->composer;
     g_autofree char *safe = text_for_terminal(text);
     if (!composer->editor.text->len)
-        composer_take_back(composer, safe);
+        composer_prepend(composer, safe);
 }
 
-static void follow(struct console *console, struct session *session, struct menu *commands)
+static void follow(struct console *console, struct session *session)
 {
     struct terminal *self = (struct terminal *)console;
     self->session = session;
-    self->composer.commands = commands;
-    self->composer.offer = self->composer.own_menu ? self->composer.offer : OFFER_NOTHING;
+    update_commands(self);
     if (session)
         transcript_replay(&self->transcript, session);
     update_status(self);
@@ -392,7 +390,7 @@ static void free_terminal(struct console *console)
     g_free(self);
 }
 
-struct console *console_terminal(const struct options *options, const char *first)
+struct console *screen_console_new(const struct options *options, const char *first)
 {
     struct terminal *self = g_new0(struct terminal, 1);
     self->console = (struct console){

@@ -1,4 +1,5 @@
 /* Bytes from a keyboard, through the decoder and into the editor. */
+#include "agent/ui/terminal/input/composer.h"
 #include "agent/ui/terminal/input/editor.h"
 #include "agent/ui/terminal/input/keystrokes.h"
 #include "agent/ui/terminal/input/menu.h"
@@ -138,6 +139,18 @@ static void the_likeliest_file_comes_first(G_GNUC_UNUSED void **state)
         assert_string_equal(menu_value(files), ranked[i % G_N_ELEMENTS(ranked)]);
 }
 
+static void commands_that_arrive_late_are_narrowed_too(G_GNUC_UNUSED void **state)
+{
+    struct composer composer;
+    composer_init(&composer, "/nonexistent");
+    composer_press(&composer, "paste", "/co", NULL);
+    composer_set_commands_take(
+        &composer, json_parse("[{\"name\": \"agents\"}, {\"name\": \"cost\"}]", -1, NULL));
+    composer_press(&composer, "tab", "", NULL);
+    assert_string_equal(composer.editor.text->str, "/cost ");
+    composer_clear(&composer);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -146,6 +159,7 @@ int main(void)
         cmocka_unit_test(the_usual_keys_edit),
         cmocka_unit_test(any_keys_leave_valid_text_and_a_visible_cursor),
         cmocka_unit_test(the_likeliest_file_comes_first),
+        cmocka_unit_test(commands_that_arrive_late_are_narrowed_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
