@@ -7,7 +7,7 @@ int main(int argc, char **argv)
     const char *word = argc > 1 ? argv[1] : "";
     if (text_equal(word, "--version")) {
         puts("stamina " STAMINA_VERSION);
-        return 0;
+        return cli_finish(0);
     }
     const struct command *named = *word ? cli_find(agent_commands, word) : NULL;
     if (named)
@@ -17,5 +17,5 @@ int main(int argc, char **argv)
     g_autofree char *list = cli_list(agent_commands);
     g_autofree char *details = g_strjoin("\n\n", list, command.details, NULL);
     command.details = details;
-    return command.run(&command, argc, argv);
+    return cli_finish(command.run(&command, argc, argv));
 }

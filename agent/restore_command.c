@@ -1,18 +1,19 @@
 #include "agent/restore_command.h"
-#include "agent/ui/cli/batch.h"
 
 #include "agent/session/session.h"
+#include "agent/ui/cli/batch.h"
+#include "agent/ui/cli/print.h"
 #include "base/error.h"
-#include "base/text.h"
 #include "feedback/checkpoint/checkpoints.h"
 
 static void print_report(const struct restore_result *result, bool json)
 {
     g_autoptr(cJSON) object = json_object("report", json_string(result->report), "complete",
                                           json_bool(result->complete), NULL);
-    g_autofree char *text = json ? json_print(object) : text_for_terminal(result->report);
-    puts(text);
-    fflush(stdout);
+    if (json)
+        print_json(object);
+    else
+        print_text(stdout, result->report);
 }
 
 int restore_command(const struct command *command, bool named, int argc, char **argv)

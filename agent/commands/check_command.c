@@ -1,5 +1,5 @@
 #include "agent/command.h"
-#include "base/text.h"
+#include "agent/ui/cli/print.h"
 #include "tools/shell/policy/kill_policy.h"
 
 static int run(const struct command *self, int argc, char **argv)
@@ -11,8 +11,8 @@ static int run(const struct command *self, int argc, char **argv)
         puts("allowed: it does not kill by name or wholesale");
         return EXIT_SUCCESS;
     }
-    g_autofree char *reason = text_for_terminal(error->message);
-    printf("refused: %s\n", reason);
+    fputs("refused: ", stdout);
+    print_text(stdout, error->message);
     return EXIT_FAILURE;
 }
 

@@ -2,9 +2,9 @@
 #include "agent/command.h"
 #include "agent/session/session.h"
 #include "agent/ui/cli/batch.h"
-#include "base/text.h"
+#include "agent/ui/cli/print.h"
 
-static char *describe(const cJSON *checkpoint)
+static void print_checkpoint(const cJSON *checkpoint)
 {
     g_autoptr(GDateTime) time =
         g_date_time_new_from_unix_local(json_get_int(checkpoint, "time", 0) / 1000);
@@ -12,7 +12,7 @@ static char *describe(const cJSON *checkpoint)
     g_autofree char *summary = checkpoint_summary(checkpoint);
     g_autofree char *line = g_strdup_printf("%4" G_GINT64_FORMAT "  %s  %s",
                                             json_get_int(checkpoint, "id", 0), when, summary);
-    return text_for_terminal(line);
+    print_text(stdout, line);
 }
 
 static int run(const struct command *self, int argc, char **argv)
@@ -33,8 +33,10 @@ static int run(const struct command *self, int argc, char **argv)
     if (!list)
         return cli_fail(OUTCOME_UNFINISHED, "%s", error->message);
     json_foreach (checkpoint, list) {
-        g_autofree char *line = options->json ? json_print(checkpoint) : describe(checkpoint);
-        puts(line);
+        if (options->json)
+            print_json(checkpoint);
+        else
+            print_checkpoint(checkpoint);
     }
     return json_first(list) ? OUTCOME_DONE : cli_fail(OUTCOME_DONE, "there are no checkpoints yet");
 }

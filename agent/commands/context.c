@@ -1,7 +1,7 @@
 #include "agent/command.h"
 #include "agent/session/session.h"
 #include "agent/ui/cli/batch.h"
-#include "base/text.h"
+#include "agent/ui/cli/print.h"
 
 static int run(const struct command *self, int argc, char **argv)
 {
@@ -21,14 +21,12 @@ static int run(const struct command *self, int argc, char **argv)
     if (options->json) {
         g_autoptr(cJSON) status = session_status(session);
         json_set(status, "ledger", json_string(ledger ? written : NULL));
-        g_autofree char *line = json_print(status);
-        puts(line);
+        print_json(status);
     } else if (ledger && !written) {
         cli_fail(0, "there is no ledger, because nothing has been dropped");
     } else {
         g_autofree char *description = ledger ? NULL : session_describe_context(session);
-        g_autofree char *safe = text_for_terminal(ledger ? written : description);
-        puts(g_strchomp(safe));
+        print_text(stdout, ledger ? written : description);
     }
     return 0;
 }

@@ -1,7 +1,7 @@
 #include "agent/command.h"
 #include "agent/session/session.h"
 #include "agent/ui/cli/batch.h"
-#include "base/text.h"
+#include "agent/ui/cli/print.h"
 #include "feedback/checkpoint/checkpoints.h"
 
 #include <unistd.h>
@@ -9,11 +9,14 @@
 /* Into a pipe, a patch goes byte for byte. */
 static void print_diff(const char *diff, bool json)
 {
-    g_autoptr(cJSON) object = json ? json_object("diff", json_string(diff), NULL) : NULL;
-    g_autofree char *text = json                    ? json_print(object)
-                            : isatty(STDOUT_FILENO) ? text_for_terminal(diff)
-                                                    : NULL;
-    printf("%s%s", text ? text : diff, json ? "\n" : "");
+    if (json) {
+        g_autoptr(cJSON) object = json_object("diff", json_string(diff), NULL);
+        print_json(object);
+    } else if (*diff && isatty(STDOUT_FILENO)) {
+        print_text(stdout, diff);
+    } else {
+        fputs(diff, stdout);
+    }
 }
 
 static int run(const struct command *self, int argc, char **argv)

@@ -2,6 +2,7 @@
 #include "agent/model/probe.h"
 #include "agent/session/session.h"
 #include "agent/ui/cli/batch.h"
+#include "agent/ui/cli/print.h"
 #include "base/git/libgit2.h"
 #include "base/libcurl.h"
 #include "base/secret.h"
@@ -16,9 +17,8 @@ static void print_key(void *pointer, void *json)
         json_object("key", json_string(key->name), "type", json_string(types[key->type]), "choices",
                     json_string(key->choices), "default", json_string(key->fallback), "help",
                     json_string(key->help), NULL);
-    g_autofree char *line = json_print(description);
     if (*(const gboolean *)json)
-        puts(line);
+        print_json(description);
     else
         printf("%s (%s%s%s)\n    %s\n", key->name, key->choices ? key->choices : types[key->type],
                key->fallback ? ", by default " : "", key->fallback ? key->fallback : "", key->help);
@@ -48,8 +48,9 @@ static void describe_model(const struct model *model, GString *out)
                                prices->input, prices->cached, prices->output);
 }
 
-/* The lines "name: text" as an object. Those with the same name, or with none, are joined. */
-static char *as_json(const char *report)
+/* Prints the lines "name: text" as an object. Those with the same name, or with none, are joined.
+ */
+static void print_as_json(const char *report)
 {
     g_autoptr(cJSON) object = json_object(NULL);
     g_auto(GStrv) lines = g_strsplit(report, "\n", 0);
@@ -65,7 +66,7 @@ static char *as_json(const char *report)
         char *joined = g_strjoin("\n", earlier ? earlier : "", g_strstrip(text), NULL);
         json_set(object, name, json_string_take(g_strstrip(joined)));
     }
-    return json_print(object);
+    print_json(object);
 }
 
 struct report {
@@ -77,9 +78,8 @@ struct report {
 static void print_lines(const char *lines, void *data)
 {
     struct report *report = data;
-    g_autoptr(GString) redacted = g_string_new(lines);
-    secret_redact(redacted);
-    g_autofree char *safe = g_strchomp(text_for_terminal(redacted->str));
+    g_autofree char *redacted = secret_redacted(lines);
+    g_autofree char *safe = g_strchomp(text_for_terminal(redacted));
     g_string_append_printf(report->lines, "%s\n", safe);
     if (!report->is_json)
         puts(safe);
@@ -125,10 +125,8 @@ static int run(const struct command *self, int argc, char **argv)
         return cli_fail(EXIT_USAGE, "%s", error->message);
     g_autoptr(GString) lines = g_string_new(NULL);
     int status = examine(session, probe, &(struct report){lines, options->json}, &error);
-    g_autofree char *json = options->json ? as_json(lines->str) : NULL;
-    if (json)
-        puts(json);
-    fflush(stdout);
+    if (options->json)
+        print_as_json(lines->str);
     return error ? cli_fail(status, "%s", error->message) : status;
 }
 

@@ -1,5 +1,6 @@
 #include "agent/command.h"
 #include "agent/config/options.h"
+#include "agent/ui/cli/print.h"
 #include "context/log/history.h"
 #include "context/log/sessions.h"
 
@@ -38,8 +39,10 @@ static int run(const struct command *self, int argc, char **argv)
     g_autoptr(cJSON) copy = path ? sessions_describe(path, &error) : NULL;
     if (!copy)
         return cli_fail(EXIT_FAILURE, "%s", error->message);
-    g_autofree char *line = options->json ? json_print(copy) : NULL;
-    puts(line ? line : json_get_text(copy, "id"));
+    if (options->json)
+        print_json(copy);
+    else
+        puts(json_get_text(copy, "id"));
     return 0;
 }
 

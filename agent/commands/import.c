@@ -3,6 +3,7 @@
 #include "agent/config/options.h"
 #include "agent/session/session.h"
 #include "agent/ui/cli/batch.h"
+#include "agent/ui/cli/print.h"
 #include "base/error.h"
 #include "base/read_gate.h"
 #include "base/text.h"
@@ -18,7 +19,8 @@ static void translate(cJSON *call, void *tools)
     cJSON_DetachItemViaPointer(json_get(reply, "calls"), call);
 }
 
-static void describe(const cJSON *report, const char *directory)
+/* The id alone goes to stdout, for $(...). */
+static void print_report(const cJSON *report, const char *directory)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     g_string_printf(out,
@@ -35,8 +37,8 @@ static void describe(const cJSON *report, const char *directory)
         g_string_append_printf(out, "The session worked in %s. Resume it in that project.\n",
                                worked_in);
     g_string_append_printf(out, "To go on: stamina --resume %s\n", json_get_text(report, "id"));
-    g_autofree char *safe = text_for_terminal(out->str);
-    fputs(safe, stderr);
+    print_text(stderr, out->str);
+    puts(json_get_text(report, "id"));
 }
 
 static int run(const struct command *self, int argc, char **argv)
@@ -59,10 +61,10 @@ static int run(const struct command *self, int argc, char **argv)
         return cli_fail(error_is(error, ERROR_INTERRUPTED) ? OUTCOME_INTERRUPTED : EXIT_USAGE, "%s",
                         error->message);
     sessions_remember(options->directory);
-    g_autofree char *line = options->json ? json_print(report) : NULL;
-    if (!line)
-        describe(report, options->directory);
-    puts(line ? line : json_get_text(report, "id"));
+    if (options->json)
+        print_json(report);
+    else
+        print_report(report, options->directory);
     return 0;
 }
 

@@ -1,7 +1,7 @@
 #include "agent/command.h"
 #include "agent/config/options.h"
 #include "agent/project_secrets.h"
-#include "base/text.h"
+#include "agent/ui/cli/print.h"
 #include "context/compaction/pins.h"
 #include "context/log/sessions.h"
 
@@ -12,11 +12,11 @@ static void print_pins(struct history *history, bool json)
     json_foreach (pin, pins) {
         g_autoptr(cJSON) item =
             json_object("number", json_number(++number), "text", json_copy(pin), NULL);
-        g_autofree char *text = json ? json_print(item) : text_for_terminal(pin->valuestring);
+        g_autofree char *line = g_strdup_printf("%d. %s", number, pin->valuestring);
         if (json)
-            puts(text);
+            print_json(item);
         else
-            printf("%d. %s\n", number, text);
+            print_text(stdout, line);
     }
     if (!number)
         cli_fail(0, "nothing is pinned");

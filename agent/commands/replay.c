@@ -3,6 +3,7 @@
 #include "agent/model/model.h"
 #include "agent/session/compact.h"
 #include "agent/ui/cli/batch.h"
+#include "agent/ui/cli/print.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/wait.h"
@@ -26,20 +27,19 @@ struct comparison {
     cJSON *reports;
 };
 
-static void print_take(char *text)
-{
-    g_autofree char *safe = text_for_terminal(text);
-    puts(g_strchomp(safe));
-    fflush(stdout);
-    g_free(text);
-}
-
 static bool play(struct comparison *self, GError **error)
 {
     cJSON *report = replay_run(&self->trial, error);
-    if (report)
-        print_take(self->json ? json_print(report) : report_row(report));
-    return json_append(self->reports, report);
+    if (!report)
+        return false;
+    json_append(self->reports, report);
+    if (self->json) {
+        print_json(report);
+    } else {
+        g_autofree char *row = report_row(report);
+        print_text(stdout, row);
+    }
+    return true;
 }
 
 /* Budgets past the window's limit would all give the same row, so only the first is played. */
@@ -101,7 +101,8 @@ static int compare(struct comparison *self, struct session *session)
             return cli_fail(OUTCOME_INTERRUPTED, "%s", error->message);
     if (!self->json) {
         const struct replay_prices *prices = &self->trial.prices;
-        print_take(report_ending(reports));
+        g_autofree char *ending = report_ending(reports);
+        print_text(stdout, ending);
         printf("Dollars for a million tokens: %g cached, %g new, %g of output.\n", prices->cached,
                prices->cache_write, prices->output);
     }

@@ -1,9 +1,9 @@
 #include "context/log/sessions.h"
 #include "agent/command.h"
 #include "agent/config/options.h"
-#include "base/text.h"
+#include "agent/ui/cli/print.h"
 
-static char *describe(const cJSON *session, bool with_folder)
+static void print_session(const cJSON *session, bool with_folder)
 {
     g_autoptr(GDateTime) time =
         g_date_time_new_from_unix_local(json_get_int(session, "updated", 0));
@@ -13,7 +13,7 @@ static char *describe(const cJSON *session, bool with_folder)
         "%s  %s  %4" G_GINT64_FORMAT " %-5s  %s%s%s", json_get_text(session, "id"), when, turns,
         turns == 1 ? "turn" : "turns", with_folder ? json_get_text(session, "directory") : "",
         with_folder ? "  " : "", json_get_text(session, "title"));
-    return text_for_terminal(line);
+    print_text(stdout, line);
 }
 
 static int run(const struct command *self, int argc, char **argv)
@@ -30,12 +30,12 @@ static int run(const struct command *self, int argc, char **argv)
     for (guint i = 0; i < paths->len; i++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(cJSON) session = sessions_describe(paths->pdata[i], &error);
-        if (!session) {
+        if (!session)
             cli_fail(0, "%s", error->message);
-            continue;
-        }
-        g_autofree char *line = options->json ? json_print(session) : describe(session, all);
-        puts(line);
+        else if (options->json)
+            print_json(session);
+        else
+            print_session(session, all);
     }
     if (!paths->len)
         cli_fail(0, "there are no sessions%s", all ? " yet" : " here; --all looks in every folder");

@@ -3,13 +3,13 @@
 #include "agent/session/show_event.h"
 #include "context/log/history.h"
 
-static bool print_json(const cJSON *event, G_GNUC_UNUSED void *data)
+static bool show_json(const cJSON *event, G_GNUC_UNUSED void *data)
 {
     g_autofree char *line = json_print(event);
     return puts(line) >= 0;
 }
 
-static bool print_text(const cJSON *event, G_GNUC_UNUSED void *data)
+static bool show_text(const cJSON *event, G_GNUC_UNUSED void *data)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     show_event(event, text);
@@ -26,9 +26,9 @@ static int run(const struct command *self, int argc, char **argv)
     if (!history)
         return cli_fail(EXIT_USAGE, "%s", error->message);
     if (options->json)
-        history_scan(history, NULL, SCAN_REWOUND, print_json, NULL);
+        history_scan(history, NULL, SCAN_REWOUND, show_json, NULL);
     else
-        history_scan(history, NULL, 0, print_text, NULL);
+        history_scan(history, NULL, 0, show_text, NULL);
     if (history_damage(history))
         cli_fail(0, "the log is damaged in %d place(s); every intact record is shown",
                  history_damage(history));

@@ -230,6 +230,14 @@ def test_a_line_that_cannot_be_read_ends_a_script_with_status_2(world, fault):
     assert fault in result.err and result.out == "Seen.\n"
 
 
+@each(["Hello", "/jobs"])
+def test_a_script_fails_if_its_output_cannot_be_written(world, line):
+    world.serve(["Seen."])
+    command = f"echo {line} | stamina {' '.join(world.flags)} 2>&1 >/dev/full; echo status $?"
+    told = world.sh(command)
+    assert "cannot write the output" in told and "status 1" in told
+
+
 def test_an_empty_input_is_remarked_on(world):
     world.serve([])
     assert "the input is empty" in chat(world, "", " ").err

@@ -1,5 +1,6 @@
 #include "agent/ui/cli/line_question.h"
 
+#include "agent/ui/cli/print.h"
 #include "agent/ui/escape_invisible.h"
 #include "agent/ui/external_editor.h"
 #include "agent/ui/typed_answer.h"
@@ -10,8 +11,8 @@
 
 static void print_escaped(const char *text)
 {
-    g_autofree char *shown = escape_invisible(text), *safe = text_for_terminal(shown);
-    fprintf(stderr, "%s\n", g_strchomp(safe));
+    g_autofree char *shown = escape_invisible(text);
+    print_text(stderr, shown);
 }
 
 /* The key is marked where a word starts with it, as in "no, and do this [i]nstead". */

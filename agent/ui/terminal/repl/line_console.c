@@ -15,7 +15,7 @@ enum { LINE_LIMIT = 16 << 20, LIST_LIMIT = 50, LIST_WIDTH = 200 };
 struct lines {
     struct console console;
     struct frontend *batch;
-    int output; /* stdout, unless that is for JSON */
+    FILE *output; /* stdout, unless that is for JSON */
     char *first;
     GString *input;
 };
@@ -77,8 +77,9 @@ static void print(struct console *console, const char *lines)
 {
     g_autoptr(GString) bare = g_string_new(NULL);
     styled_encode(bare, lines, STYLING_NONE);
-    fflush(stdout);
-    file_write_fd(((struct lines *)console)->output, bare->str, bare->len);
+    FILE *output = ((struct lines *)console)->output;
+    fputs(bare->str, output);
+    fflush(output);
 }
 
 /* Each command that offers a list also takes a value from it as its argument. */
@@ -110,7 +111,7 @@ struct console *line_console_new(const struct options *options, const char *firs
                     .pick = pick,
                     .free = free_lines},
         .batch = batch,
-        .output = options->json ? STDERR_FILENO : STDOUT_FILENO,
+        .output = options->json ? stderr : stdout,
         .first = g_strdup(first),
         .input = g_string_new(NULL),
     };
