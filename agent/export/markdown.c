@@ -2,6 +2,7 @@
  * which become text. Everything else in a session is written as literal text. */
 #include "agent/export/export.h"
 
+#include "base/fence.h"
 #include "base/pattern.h"
 #include "base/text.h"
 
@@ -21,11 +22,8 @@ static void append_literal(GString *out, const char *text)
 
 static void append_fenced(GString *out, const char *language, const char *text)
 {
-    size_t longest = 2;
-    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
-        longest = MAX(longest, strspn(at, "`"));
-    g_autofree char *fence = g_strnfill(longest + 1, '`');
-    g_string_append_printf(out, "%s%s\n%s\n%s\n", fence, language, text, fence);
+    g_autofree char *block = fence_block(text, language);
+    g_string_append(out, block);
 }
 
 static bool is_unsafe(cmark_node *node)

@@ -2,6 +2,7 @@
  * code), emphasis is not, nothing is escaped, and each link's URL is given only once. */
 #include "tools/fetch/markdown.h"
 
+#include "base/fence.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "tools/fetch/html.h"
@@ -153,14 +154,6 @@ static void write_menu_links(struct page *page, const GumboNode *node)
 }
 
 /* Code. */
-
-static char *fence_for(const char *code, size_t shortest)
-{
-    size_t length = shortest;
-    for (const char *at = code; (at = strchr(at, '`')); at += strspn(at, "`"))
-        length = MAX(length, strspn(at, "`") + 1);
-    return g_strnfill(length, '`');
-}
 
 static char *language_of(const GumboNode *pre)
 {

@@ -1,5 +1,6 @@
 #include "agent/ui/acp/tool_calls.h"
 
+#include "base/fence.h"
 #include "base/text.h"
 
 enum { TITLE_LIMIT = 200 };
@@ -45,20 +46,10 @@ cJSON *tool_call_describe(const cJSON *call, const cJSON *status)
                        json_copy(arguments), NULL);
 }
 
-char *markdown_fenced(const char *text, const char *language)
-{
-    size_t longest = 2;
-    for (const char *at = text; (at = strchr(at, '`')); at += strspn(at, "`"))
-        longest = MAX(longest, strspn(at, "`"));
-    g_autofree char *fence = g_strnfill(longest + 1, '`');
-    return g_strconcat(fence, language ? language : "", "\n", text,
-                       g_str_has_suffix(text, "\n") ? "" : "\n", fence, "\n", NULL);
-}
-
 cJSON *tool_call_text(const char *text, const char *language)
 {
     cJSON *block = json_object("type", json_string("text"), "text",
-                               json_string_take(markdown_fenced(text, language)), NULL);
+                               json_string_take(fence_block(text, language)), NULL);
     return json_array(json_object("type", json_string("content"), "content", block, NULL), NULL);
 }
 

@@ -12,6 +12,3 @@ cJSON *tool_call_text(const char *text, const char *language);
 
 /* Content for a unified diff of the file `name`: a diff for each hunk. */
 cJSON *tool_call_diffs(const char *diff, const char *name, const cJSON *status);
-
-/* `text` in a fence that nothing in it can close. */
-char *markdown_fenced(const char *text, const char *language);

@@ -1,6 +1,7 @@
 #include "agent/ui/acp/updates.h"
 
 #include "agent/ui/acp/tool_calls.h"
+#include "base/fence.h"
 #include "base/text.h"
 
 static void send_take(struct updates *self, const char *kind, cJSON *update)
@@ -28,7 +29,7 @@ static void send_paragraph(struct updates *self, const char *text)
 
 void updates_report(struct updates *self, const char *text, const char *language)
 {
-    g_autofree char *fenced = markdown_fenced(text, language);
+    g_autofree char *fenced = fence_block(text, language);
     if (!text_is_blank(text))
         send_paragraph(self, fenced);
 }
