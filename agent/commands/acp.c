@@ -28,7 +28,7 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_acp = {
     .name = "acp",
     .arguments = "",
-    .summary = "Serve an editor through the Agent Client Protocol, on standard input",
+    .summary = "Serve an editor through the Agent Client Protocol",
     .details = "The editor starts this command, and names the folder of each session.",
     .run = run,
 };

@@ -19,8 +19,8 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_check_command = {
     .name = "check-command",
     .arguments = "'COMMAND'",
-    .summary = "Say whether the command policy allows a shell command, and run nothing",
-    .details = "The exit status is 0 if it is allowed, and 1 if it is refused.\n\n"
+    .summary = "Say whether the command policy allows a shell command",
+    .details = "It runs nothing. The exit status is 0 if it is allowed, and 1 if it is refused.\n\n"
                "Example:\n  stamina check-command 'kill $(cat server.pid)'",
     .run = run,
 };

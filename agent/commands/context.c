@@ -34,6 +34,6 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_context = {
     .name = "context",
     .arguments = "",
-    .summary = "Show what fills a session's window, and what compaction dropped",
+    .summary = "Show what fills the window, and what compaction dropped",
     .run = run,
 };

@@ -44,7 +44,7 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_diff = {
     .name = "diff",
     .arguments = "[FROM [TO]]",
-    .summary = "Show what changed since the last turn began, or between checkpoints",
+    .summary = "Show the changes since the last turn began, or a checkpoint",
     .details =
         "A checkpoint is a number, \"green\" or \"start\". Without TO, it compares with the\n"
         "files as they are now.\n\n"

@@ -133,7 +133,7 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_doctor = {
     .name = "doctor",
     .arguments = "",
-    .summary = "Show the model, its window, the containment level and the config in force",
+    .summary = "Show the model, the containment and the config in force",
     .details = "It exits with 2 if the config is wrong or no model is found, and with 1 if a\n"
                "check of --probe fails. A probe costs a few cents. Its report holds no key\n"
                "and nothing of the project, so it can go into a bug report.",

@@ -20,7 +20,7 @@ static int run(const struct command *self, int argc, char **argv)
     g_autofree char *name = NULL, *output = NULL;
     const GOptionEntry own[] = {
         {"format", 0, 0, G_OPTION_ARG_STRING, &name,
-         "markdown, html or atif; by default, as FILE's name says", "NAME"},
+         "markdown, html or atif; by default, as FILE ends", "NAME"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Write to this file", "FILE"},
         {0},
     };
@@ -44,7 +44,7 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_export = {
     .name = "export",
     .arguments = "[ID]",
-    .summary = "Write a session as Markdown, one HTML page or an ATIF trajectory",
+    .summary = "Write a session as Markdown, HTML or an ATIF trajectory",
     .details = "Examples:\n"
                "  stamina export > session.md\n"
                "  stamina export -o session.html\n"

@@ -58,12 +58,11 @@ const struct command command_goal = {
     .name = "goal",
     .arguments = "OBJECTIVE --verify CMD",
     .summary = "Work, round after round, until a command passes",
-    .details =
-        "Examples:\n"
-        "  stamina goal --yes 'port the parser' --verify 'make test'\n"
-        "  stamina goal --yes 'build it' --verify ./check --plan unit_dag.json --jobs 4\n"
-        "  stamina goal --yes --continue   take up the last goal again\n\n"
-        "Exit status: 0 met; 1 rounds stopped making progress; 4 a budget ran out; the rest\n"
-        "as for `stamina run`.",
+    .details = "Examples:\n"
+               "  stamina goal --yes 'port the parser' --verify 'make test'\n"
+               "  stamina goal --yes 'build it' --verify ./check --plan unit_dag.json --jobs 4\n"
+               "  stamina goal --yes --continue   take up the last goal again\n\n"
+               "Exit status: 0 met; 1 rounds stopped making progress; 4 a budget ran out;\n"
+               "the rest as for `stamina run`.",
     .run = run,
 };

@@ -71,7 +71,7 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_import = {
     .name = "import",
     .arguments = "FILE",
-    .summary = "Turn another agent's session into one of ours, and print its id",
+    .summary = "Import another agent's session, and print its new id",
     .details = "The format is found from the content:\n"
                "  Claude Code  ~/.claude/projects/PROJECT/ID.jsonl\n"
                "  Codex        ~/.codex/sessions/YEAR/MONTH/DAY/rollout-*.jsonl\n"

@@ -67,14 +67,13 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_interactive = {
     .name = "",
     .arguments = "[PROMPT]",
-    .details =
-        "Stamina is a terminal coding agent for long sessions. With no command, it opens an\n"
-        "interactive one.\n\n"
-        "Examples:\n"
-        "  stamina                         talk; /help lists what you can type\n"
-        "  stamina --test 'make test' 'fix the failing test'\n"
-        "  stamina --continue              take up this folder's latest session\n"
-        "  stamina --base-url http://localhost:8080/v1\n"
-        "  stamina COMMAND --help",
+    .details = "Stamina is a terminal coding agent for long sessions. With no command, it opens\n"
+               "an interactive one.\n\n"
+               "Examples:\n"
+               "  stamina                         talk; /help lists what you can type\n"
+               "  stamina --test 'make test' 'fix the failing test'\n"
+               "  stamina --continue              take up this folder's latest session\n"
+               "  stamina --base-url http://localhost:8080/v1\n"
+               "  stamina COMMAND --help",
     .run = run,
 };

@@ -50,6 +50,7 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_pin = {
     .name = "pin",
     .arguments = "[TEXT]",
-    .summary = "Keep TEXT in every request of a session; alone, list pins and standing rules",
+    .summary = "Keep TEXT in every request of a session",
+    .details = "Without TEXT, it lists the pins and the standing rules.",
     .run = run,
 };

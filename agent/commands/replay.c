@@ -193,12 +193,12 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_replay = {
     .name = "replay",
     .arguments = "[ID]",
-    .summary = "Score compaction strategies on a past session, running no tools",
-    .details =
-        "It measures what each keeps in view and what it costs, and needs no model. By default it\n"
-        "tries " USUAL_ARMS " and the session's own compactions, " REPLAY_RECORDED ".\n\n"
-        "Examples:\n"
-        "  stamina replay --compaction schema,truncate --budgets 32k,64k\n"
-        "  stamina replay --compaction schema,summary --context-window 32000 --summarise",
+    .summary = "Score compaction strategies on a past session",
+    .details = "It measures what each keeps in view and what it costs. It runs no tools, and\n"
+               "needs no model. By default it tries " USUAL_ARMS " and the\n"
+               "session's own compactions, " REPLAY_RECORDED ".\n\n"
+               "Examples:\n"
+               "  stamina replay --compaction schema,truncate --budgets 32k,64k\n"
+               "  stamina replay --compaction schema,summary --context-window 32000 --summarise",
     .run = run,
 };

@@ -9,8 +9,9 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_rollback = {
     .name = "rollback",
     .arguments = "[NUMBER | green | start]",
-    .summary = "Go back to a checkpoint, by default the last one with green tests",
-    .details = "Examples:\n"
+    .summary = "Go back to a checkpoint, by default the last green one",
+    .details = "A checkpoint is green if the tests passed on it.\n\n"
+               "Examples:\n"
                "  stamina rollback 12\n"
                "  stamina rollback green --files",
     .run = run,

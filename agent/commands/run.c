@@ -52,13 +52,14 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_run = {
     .name = "run",
     .arguments = "[PROMPT] [-]",
-    .summary = "Work on one request: the answer goes to stdout, progress to stderr",
-    .details =
-        "Examples:\n"
-        "  stamina run --yes --test 'make test' 'fix the failing test'\n"
-        "  git diff | stamina run 'review this'\n"
-        "  stamina run --continue          go on from where the last run stopped\n\n"
-        "Exit status: 0 finished, with any tests green; 1 unfinished or red; 2 usage or config;\n"
-        "3 the model service stayed unavailable; 4 a budget ran out; 130 interrupted.",
+    .summary = "Work on one request, and exit",
+    .details = "The answer goes to stdout, and progress to stderr.\n\n"
+               "Examples:\n"
+               "  stamina run --yes --test 'make test' 'fix the failing test'\n"
+               "  git diff | stamina run 'review this'\n"
+               "  stamina run --continue          go on from where the last run stopped\n\n"
+               "Exit status: 0 finished, with any tests green; 1 unfinished or red; 2 usage or\n"
+               "config; 3 the model service stayed unavailable; 4 a budget ran out;\n"
+               "130 interrupted.",
     .run = run,
 };

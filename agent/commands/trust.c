@@ -29,7 +29,7 @@ static int run(const struct command *self, int argc, char **argv)
 const struct command command_trust = {
     .name = "trust",
     .arguments = "",
-    .summary = "Accept this project's config, hooks and servers as they are now",
+    .summary = "Accept this project's config, hooks and servers as they are",
     .details = "Read them first: they can run commands and choose where your key goes.",
     .run = run,
 };

@@ -16,7 +16,7 @@ static const struct shorthand {
     {"context-window", "N", "model.context_window", "The window in tokens; by default discovered"},
     {"max-output", "N", "model.max_output", "The longest reply in tokens"},
     {"mode", "MODE", "permissions.mode", "read-only, plan, review, ask (the default) or auto"},
-    {"test", "CMD", "feedback.test", "Run these tests after changes, and before a turn may end"},
+    {"test", "CMD", "feedback.test", "Run these tests after changes and before a turn ends"},
     {"retries", "N", "feedback.retries", "How often red tests go back to the model (5)"},
     {"compaction", "NAME", "compaction.strategy", "The compaction strategy (schema)"},
     {"max-steps", "N", "limits.max_steps", "Stop after this many replies"},

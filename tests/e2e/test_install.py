@@ -74,3 +74,11 @@ def test_a_turn_that_changes_nothing_does_without_libgit2(world):
     agent = world.start("run", *world.flags, "--yes", "Say hi.")
     world.finish(agent)
     assert "libcurl" in seen[0] and "libgit2" not in seen[0]
+
+
+def test_the_help_fits_80_columns(world):
+    listed = world.stamina("--help").out.split("Commands:\n")[1].split("\n\n")[0]
+    names = [line.split()[0] for line in listed.splitlines()]
+    pages = [world.stamina(name, "--help").out for name in names if name != "bench"]
+    lines = "".join([world.stamina("--help").out, *pages]).splitlines()
+    assert "run" in names and not [line for line in lines if len(line) > 80]
