@@ -5,8 +5,8 @@
 #include "feedback/goal/goal.h"
 
 /* Returns the prompt. The same command line with --continue added does not start over. */
-static char *take_up(struct session *session, const char *objective, const char *verify,
-                     const char *plan_file, GError **error)
+static char *start_or_resume(struct session *session, const char *objective, const char *verify,
+                             const char *plan_file, GError **error)
 {
     const cJSON *goal = goal_get(session->history);
     if (objective &&
@@ -45,7 +45,7 @@ static int run(const struct command *self, int argc, char **argv)
         session_open(options, frontend_batch(options->json), SESSION_WRITE, &error);
     g_autofree char *prompt = NULL;
     if (session && session_connect(session, &error))
-        prompt = take_up(session, objective, verify, plan_file, &error);
+        prompt = start_or_resume(session, objective, verify, plan_file, &error);
     if (!prompt)
         return cli_fail(EXIT_USAGE, "%s", error->message);
     session_mention(session, objective ? objective : "");

@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "base/wait.h"
 
-enum { SHORTEST_SLIP = 6 }; /* shorter words are too often near a command by chance */
+enum { SHORTEST_TYPO = 6 }; /* shorter words are too often near a command by chance */
 
-/* The subcommand that `word` was meant to be, lest a slip be sent to the model; or NULL. */
+/* The subcommand that `word` was meant to be, or NULL. A typo must not go to the model. */
 static const char *intended_command(const char *word, bool alone)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -17,8 +17,8 @@ static const char *intended_command(const char *word, bool alone)
             g_ptr_array_add(names, (char *)(*command)->name);
     g_ptr_array_add(names, NULL);
     const char *nearest = text_nearest(word, (const char *const *)names->pdata);
-    bool is_slip = alone && strlen(word) >= SHORTEST_SLIP && !strchr(word, ' ');
-    return is_slip || text_equal(word, nearest) ? nearest : NULL;
+    bool is_typo = alone && strlen(word) >= SHORTEST_TYPO && !strchr(word, ' ');
+    return is_typo || text_equal(word, nearest) ? nearest : NULL;
 }
 
 /* What to do instead, if `word` is a subcommand of other agents; or NULL. */

@@ -114,10 +114,12 @@ static char **take_arms(struct options *options, GError **error)
 {
     static const char key[] = "compaction.strategy=";
     g_autofree char *list = g_strdup(USUAL_ARMS "," REPLAY_RECORDED);
-    for (guint i = options->settings->len; i-- > 0;) {
+    for (guint i = 0; i < options->settings->len;) {
         if (g_str_has_prefix(options->settings->pdata[i], key)) {
             text_assign(&list, (char *)options->settings->pdata[i] + strlen(key));
             g_ptr_array_remove_index(options->settings, i);
+        } else {
+            i++;
         }
     }
     g_auto(GStrv) arms = g_strsplit(*list ? list : " ", ",", 0);

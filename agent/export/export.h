@@ -15,8 +15,8 @@ struct block {
 struct export_format {
     void (*begin)(GString *out, const char *title);
     void (*add)(GString *out, const struct block *block);
-    const char *end;
     void (*add_image)(GString *out, const char *data_url);
+    const char *end;
 };
 
 extern const struct export_format export_markdown, export_html;

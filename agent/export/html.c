@@ -101,4 +101,4 @@ static void add_image(GString *out, const char *data_url)
     append(out, "<p><img alt=\"\" src=\"%s\"></p>\n", data_url);
 }
 
-const struct export_format export_html = {begin, add, "</html>\n", add_image};
+const struct export_format export_html = {begin, add, add_image, "</html>\n"};

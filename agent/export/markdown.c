@@ -68,8 +68,7 @@ static bool sanitise(cmark_node *document)
     return changed;
 }
 
-/* cmark knows no tables. A viewer that does reads each cell by itself, so backticks pair otherwise.
- */
+/* cmark knows no tables. A viewer that does pairs backticks within each cell. */
 static bool has_unsafe_cell(const char *text)
 {
     if (!pattern_occurs("(?m)^[ \\t>|:-]*(-[ \\t:]*\\||\\|[ \\t:]*-)[ \\t|:-]*$", text))
@@ -137,4 +136,4 @@ static void add_image(GString *out, const char *data_url)
     g_string_append_printf(out, "\n![](%s)\n", data_url);
 }
 
-const struct export_format export_markdown = {begin, add, "", add_image};
+const struct export_format export_markdown = {begin, add, add_image, ""};

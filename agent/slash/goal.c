@@ -54,7 +54,7 @@ static bool parse(struct request *self, const char *argument, GError **error)
 }
 
 /* Returns the prompt. */
-static char *take_up(struct session *session, const struct request *asked, GError **error)
+static char *start_or_resume(struct session *session, const struct request *asked, GError **error)
 {
     g_autofree char *plan_file =
         asked->plan ? workspace_resolve(session->workspace, asked->plan) : NULL;
@@ -84,7 +84,7 @@ static bool run(struct slash_call *call, const char *argument, GError **error)
     guint jobs;
     if (!parse(&asked, argument, error) || !goal_parse_jobs(asked.jobs, &jobs, error))
         return false;
-    g_autofree char *prompt = take_up(call->session, &asked, error);
+    g_autofree char *prompt = start_or_resume(call->session, &asked, error);
     if (prompt && asked.jobs)
         goal_set_jobs(call->session->history, jobs);
     return prompt && slash_turn(call, prompt, error);

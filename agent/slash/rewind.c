@@ -12,7 +12,7 @@ static bool rewind_to(struct slash_call *call, const char *name, GError **error)
     };
     struct question question = {"Take back what?", .choices = choices};
     int choice = call->session->frontend->ask ? session_ask(call->session, &question) : 0;
-    return choice == NO_ANSWER || choice == G_N_ELEMENTS(flags) ||
+    return choice == NO_ANSWER || choices[choice].kind == CHOICE_REJECT ||
            slash_restore(call, name, flags[choice], error);
 }
 

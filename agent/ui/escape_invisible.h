@@ -1,4 +1,4 @@
-/* What is approved must be what is seen. */
+/* Showing every character of what the user is asked to approve. */
 #pragma once
 
 /* The caller's copy of `text`, safe for a terminal, in which whatever one would hide or act on is

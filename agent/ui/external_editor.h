@@ -3,5 +3,6 @@
 
 #include <glib.h>
 
-/* Runs $VISUAL, $EDITOR or vi on `text`, with the terminal, and returns what it saved. */
+/* Runs $VISUAL, $EDITOR or vi on `text`, with the terminal, and returns the caller's copy of
+ * what it saved. */
 char *external_edit(const char *text, GError **error);

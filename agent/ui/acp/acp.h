@@ -6,8 +6,7 @@
 
 enum { ACP_NOT_FOUND = -32002 }; /* an error's code */
 
-/* Serves any number of sessions. It runs `worker_argv` for each, which must lead to acp_serve_one.
- */
+/* Serves any number of sessions. For each it runs `worker_argv`, which calls acp_serve_one. */
 int acp_serve(const char *const *worker_argv);
 
 /* Serves one session in this process. It changes the folder and the settings in `options`. */

@@ -11,7 +11,7 @@
 
 enum { PROTOCOL_VERSION = 1, PAGE = 100, MOST_SESSIONS = 64 };
 
-static const double FAREWELL_SECONDS = 10; /* for the workers, once the client has gone */
+static const double SHUTDOWN_SECONDS = 10; /* for the workers, once the client has gone */
 
 struct worker {
     struct jsonrpc rpc;
@@ -40,11 +40,16 @@ static void worker_free(void *data)
     g_free(worker);
 }
 
+static struct worker *worker_at(const struct router *self, guint index)
+{
+    return self->workers->pdata[index];
+}
+
 static struct worker *find_worker(const struct router *self, const char *session_id)
 {
     for (guint i = 0; session_id && i < self->workers->len; i++)
-        if (text_equal(((struct worker *)self->workers->pdata[i])->session_id, session_id))
-            return self->workers->pdata[i];
+        if (text_equal(worker_at(self, i)->session_id, session_id))
+            return worker_at(self, i);
     return NULL;
 }
 
@@ -72,8 +77,8 @@ static struct worker *start_worker(struct router *self, const cJSON *id)
 static void initialize(struct router *self, const cJSON *id, const cJSON *params)
 {
     static const char capabilities[] =
-        "{\"loadSession\": true, \"promptCapabilities\": {\"image\": true, \"embeddedContext\": "
-        "true},"
+        "{\"loadSession\": true,"
+        " \"promptCapabilities\": {\"image\": true, \"embeddedContext\": true},"
         " \"mcpCapabilities\": {\"http\": true, \"sse\": true},"
         " \"sessionCapabilities\": {\"list\": {}, \"resume\": {}, \"close\": {}}}";
     if (!json_is_whole(json_get(params, "protocolVersion"))) {
@@ -144,7 +149,7 @@ static void pass_answer(struct router *self, cJSON *message)
 {
     g_autofree char *printed = json_print(json_member(message, "id"));
     for (guint i = 0; i < self->workers->len; i++) {
-        struct worker *worker = self->workers->pdata[i];
+        struct worker *worker = worker_at(self, i);
         if (!json_member(worker->questions, printed))
             continue;
         json_set(message, "id", json_copy(json_member(worker->questions, printed)));
@@ -206,12 +211,11 @@ static bool serve_worker(struct router *self, struct worker *worker)
 }
 
 /* A worker whose input ends interrupts its turn, saves it and ends its commands. */
-static void say_farewell(struct router *self)
+static void begin_shutdown(struct router *self)
 {
-    self->deadline = wait_deadline(FAREWELL_SECONDS);
+    self->deadline = wait_deadline(SHUTDOWN_SECONDS);
     for (guint i = 0; i < self->workers->len; i++) {
-        struct jsonrpc_transport *transport =
-            ((struct worker *)self->workers->pdata[i])->rpc.transport;
+        struct jsonrpc_transport *transport = worker_at(self, i)->rpc.transport;
         transport->hang_up(transport);
     }
 }
@@ -222,7 +226,7 @@ static void serve_client(struct router *self)
     for (cJSON *message; (message = jsonrpc_receive(&self->client, &ended)); cJSON_Delete(message))
         on_client_message(self, message);
     if ((ended || wait_interrupted()) && self->deadline == WAIT_FOREVER)
-        say_farewell(self);
+        begin_shutdown(self);
 }
 
 static void await_messages(struct router *self)
@@ -230,11 +234,13 @@ static void await_messages(struct router *self)
     struct pollfd fds[(MOST_SESSIONS + 1) * JSONRPC_DESCRIPTORS];
     size_t count = 0;
     for (guint i = 0; i <= self->workers->len; i++, count += JSONRPC_DESCRIPTORS) {
-        struct jsonrpc *rpc =
-            i ? &((struct worker *)self->workers->pdata[i - 1])->rpc : &self->client;
+        struct jsonrpc *rpc = i < self->workers->len ? &worker_at(self, i)->rpc : &self->client;
         rpc->transport->descriptors(rpc->transport, fds + count);
     }
-    (self->deadline == WAIT_FOREVER ? wait_for : wait_regardless)(fds, count, self->deadline);
+    if (self->deadline == WAIT_FOREVER)
+        wait_for(fds, count, WAIT_FOREVER);
+    else
+        wait_regardless(fds, count, self->deadline);
 }
 
 /* The workers need the keys in our environment, but their commands must not find them in /proc. */

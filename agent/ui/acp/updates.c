@@ -43,8 +43,7 @@ static void notify(struct updates *self, const char *severity, const char *text)
         updates_report(self, text, NULL);
 }
 
-/* A model may use an id again in a later reply, and the protocol needs one for the whole session.
- */
+/* The protocol's ids are unique in a session, but a model may use one again in a later reply. */
 static cJSON *call_id(const struct updates *self, const char *id)
 {
     return json_string_take(g_strdup_printf("%" G_GINT64_FORMAT "-%s", self->reply_seq, id));
@@ -327,7 +326,7 @@ void updates_close_question(struct updates *self, const struct question *questio
 
 void updates_clear(struct updates *self)
 {
-    self->has_begun = false;
+    self->has_begun = false; /* so that the events of closing are not sent */
     g_clear_pointer(&self->session, session_free);
     g_free(self->session_id);
     cJSON_Delete(self->held);

@@ -30,11 +30,13 @@ static void render(struct frontend *frontend, const cJSON *event)
         cJSON_Delete(self->end);
         self->end = json_copy(event);
     }
-    cJSON *for_parent = self->options->parent ? parent_event(event) : NULL;
+    if (!self->options->parent) {
+        updates_render(&self->updates, event);
+        return;
+    }
+    cJSON *for_parent = parent_event(event);
     if (for_parent)
         jsonrpc_notify(&self->rpc, "_stamina/event", for_parent);
-    else if (!self->options->parent)
-        updates_render(&self->updates, event);
 }
 
 /* Takes `params`. The answer is then in self->answer, unless an interrupt came first. */
@@ -68,14 +70,18 @@ static cJSON *permission_options(const struct choice *choices)
     return options;
 }
 
-/* An answer that names none of the options rejects. */
+/* An answer that names none of the options gets the last choice, which rejects. Only a parent
+ * sends the text that a CHOICE_REDIRECT needs. */
 static const struct choice *chosen(const struct choice *choices, const cJSON *answer)
 {
     const char *id = json_get_text(answer, "result.outcome.optionId");
-    enum choice_kind last =
-        json_get_string(answer, "result._meta.text") ? CHOICE_REDIRECT : CHOICE_REJECT;
-    while (choices[1].key && !(choices->kind <= last && text_equal(id, (char[]){choices->key, 0})))
-        choices++;
+    bool has_text = json_get_string(answer, "result._meta.text");
+    for (; choices[1].key; choices++) {
+        bool is_possible =
+            choices->kind == CHOICE_REDIRECT ? has_text : choices->kind != CHOICE_EDIT;
+        if (is_possible && text_equal(id, (char[]){choices->key, 0}))
+            break;
+    }
     return choices;
 }
 
@@ -218,6 +224,14 @@ static bool run_command(struct worker *self, const char *message, GError **error
     return true;
 }
 
+/* A command that fails is told of as text, and the prompt is answered as usual. */
+static void serve_command(struct worker *self, const char *message)
+{
+    g_autoptr(GError) error = NULL;
+    if (!run_command(self, message, &error))
+        updates_report(&self->updates, error->message, NULL);
+}
+
 static void answer_prompt(struct worker *self, const cJSON *id)
 {
     enum outcome outcome = json_get_int(self->end, "status", OUTCOME_DONE);
@@ -243,12 +257,10 @@ static void serve_prompt(struct worker *self, const cJSON *id, const cJSON *para
     const char *text =
         parts->child->next || json_get(parts, "0.uri") ? "" : json_get_text(parts, "0.text");
     g_clear_pointer(&self->end, cJSON_Delete);
-    if (message_is_command(text) && !run_command(self, text, &error)) {
-        updates_report(&self->updates, error->message, NULL);
-        g_clear_error(&error);
-    } else if (!message_is_command(text) && session_connect(session, &error)) {
+    if (message_is_command(text))
+        serve_command(self, text);
+    else if (session_connect(session, &error))
         session_prompt(session, parts);
-    }
     updates_show_state(&self->updates);
     if (error && !wait_interrupted())
         jsonrpc_fail(&self->rpc, id, JSONRPC_INTERNAL_ERROR, "%s", error->message);
@@ -284,7 +296,10 @@ static void serve(struct worker *self, const cJSON *request)
         jsonrpc_respond(&self->rpc, id, json_object("stopReason", json_string("cancelled"), NULL));
     } else {
         self->is_working = true;
-        (self->options->parent ? serve_parent_prompt : serve_prompt)(self, id, params);
+        if (self->options->parent)
+            serve_parent_prompt(self, id, params);
+        else
+            serve_prompt(self, id, params);
         self->is_working = false;
     }
 }

@@ -14,7 +14,7 @@ enum { INPUT_LIMIT = 16 << 20 };
 
 /* Seconds of silence. A parent often leaves a pipe open that it never writes to, but a program that
  * has begun to write may well pause. */
-enum { FIRST_PATIENCE = 2, LATER_PATIENCE = 15 };
+enum { FIRST_TIMEOUT = 2, LATER_TIMEOUT = 15 };
 
 /* nohup leaves standard input open, but not for reading. */
 static bool has_input(void)
@@ -23,22 +23,22 @@ static bool has_input(void)
     return flags >= 0 && (flags & O_ACCMODE) != O_WRONLY && !isatty(STDIN_FILENO);
 }
 
-static bool read_input(GString *bytes, bool patient, GError **error)
+static bool read_input(GString *bytes, bool to_end, GError **error)
 {
     char block[65536];
     for (ssize_t count = 1; count; g_string_append_len(bytes, block, count)) {
-        int patience = bytes->len ? LATER_PATIENCE : FIRST_PATIENCE;
+        int timeout = bytes->len ? LATER_TIMEOUT : FIRST_TIMEOUT;
         if (bytes->len > INPUT_LIMIT)
             return error_set(
                 error,
                 "the input is larger than the limit of 16 MiB. Put it in a file, and name that.");
-        if (wait_readable(STDIN_FILENO, wait_deadline(patient ? 0 : patience)) != WAIT_READY) {
+        if (wait_readable(STDIN_FILENO, wait_deadline(to_end ? 0 : timeout)) != WAIT_READY) {
             if (bytes->len)
                 g_string_append(bytes, "\n[The input had not ended, so this may be only a part.]");
             return cli_fail(true,
                             "%s came on stdin for %d s, so going on without it. To wait for its "
                             "end, give - as the last argument",
-                            bytes->len ? "no more" : "nothing", patience);
+                            bytes->len ? "no more" : "nothing", timeout);
         }
         if ((count = read(STDIN_FILENO, block, sizeof block)) < 0)
             return error_set_errno(error, "cannot read the input");
@@ -46,14 +46,14 @@ static bool read_input(GString *bytes, bool patient, GError **error)
     return true;
 }
 
-char *prompt_with_input(char **words, gboolean patient, GError **error)
+char *prompt_with_input(char **words, bool to_end, GError **error)
 {
     guint count = g_strv_length(words);
     bool asked = count && text_equal(words[count - 1], "-");
     g_autoptr(GString) prompt = g_string_new(NULL), input = g_string_new(NULL);
     for (guint i = 0; i < count - asked; i++)
         g_string_append_printf(prompt, "%s%s", i ? " " : "", words[i]);
-    if ((asked || has_input()) && !read_input(input, asked || patient, error))
+    if ((asked || has_input()) && !read_input(input, asked || to_end, error))
         return NULL;
     utf16_decode(input);
     /* A log may hold any bytes, but a prompt that is not UTF-8 was saved wrongly. */

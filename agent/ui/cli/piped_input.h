@@ -2,9 +2,9 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
-/* `words` joined, then standard input unless it is a terminal, as in: git diff | stamina run
- * 'review'. A pipe that stays silent is given up, with a warning. If the last word is "-", or
- * `patient` is set, the input is read to its end however long that takes. The result may be empty.
- */
-char *prompt_with_input(char **words, gboolean patient, GError **error);
+/* The caller's text, perhaps empty: `words` joined, then standard input unless it is a terminal.
+ * Reading a pipe that stays silent times out with a warning. If the last word is "-", or with
+ * `to_end`, the input is read to its end however long that takes. */
+char *prompt_with_input(char **words, bool to_end, GError **error);

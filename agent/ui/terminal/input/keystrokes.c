@@ -8,6 +8,8 @@
 enum { ESCAPE = 0x1b, DELETE = 0x7f, PASTE_MARK_LENGTH = sizeof PASTE_START - 1 };
 enum { SHIFT = 1, META = 2, CONTROL = 4 };
 
+static const double ESCAPE_SECONDS = 0.01, SEQUENCE_SECONDS = 0.5, PASTE_SECONDS = 3;
+
 static const char *const by_letter[128] = {
     ['A'] = "up",   ['B'] = "down", ['C'] = "right", ['D'] = "left",
     ['H'] = "home", ['F'] = "end",  ['M'] = "enter", ['Z'] = "S-tab",
@@ -150,11 +152,13 @@ static bool is_pasting(const struct keystrokes *keys)
     return !strncmp(keys->pending->str, PASTE_START, PASTE_MARK_LENGTH);
 }
 
-double keystrokes_patience(const struct keystrokes *keys)
+double keystrokes_timeout(const struct keystrokes *keys)
 {
     if (!keys->pending->len)
         return 0;
-    return text_equal(keys->pending->str, "\033") ? 0.01 : is_pasting(keys) ? 3 : 0.5;
+    if (text_equal(keys->pending->str, "\033"))
+        return ESCAPE_SECONDS;
+    return is_pasting(keys) ? PASTE_SECONDS : SEQUENCE_SECONDS;
 }
 
 void keystrokes_flush(struct keystrokes *keys)

@@ -26,5 +26,5 @@ void keystrokes_feed(struct keystrokes *keys, const char *bytes, size_t length);
 
 /* The seconds of silence after which keystrokes_flush is due; 0 if nothing is pending. Only silence
  * tells the Escape key from the start of a sequence. */
-double keystrokes_patience(const struct keystrokes *keys);
+double keystrokes_timeout(const struct keystrokes *keys);
 void keystrokes_flush(struct keystrokes *keys);

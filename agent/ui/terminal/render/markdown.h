@@ -1,6 +1,5 @@
 /* Markdown that arrives in pieces, as styled lines. The result does not depend on where the
- * pieces are cut. A line is held until it ends, and a table or a short code block until it closes.
- */
+ * pieces are cut. A line is held until it ends, and a table or short code until it closes. */
 #pragma once
 
 #include <glib.h>

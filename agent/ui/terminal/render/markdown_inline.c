@@ -94,7 +94,7 @@ static const char *append_span(GString *out, const char *at, char before, const 
         return append_code(out, at, limit, style);
     if (g_ascii_isalnum(before) || before == '/')
         return NULL;
-    return (*at == '[' ? append_link : append_emphasis)(out, at, limit, style);
+    return *at == '[' ? append_link(out, at, limit, style) : append_emphasis(out, at, limit, style);
 }
 
 void markdown_inline_render(GString *out, const char *line, const char *style)

@@ -38,10 +38,11 @@ static void describe_usage(GString **parts, const cJSON *usage)
         g_string_printf(parts[COST], "$%.*f", cost < 0.1 ? 3 : 2, cost);
 }
 
-static void describe(GString **parts, const cJSON *status, const char *mode)
+static void describe(GString **parts, const cJSON *status)
 {
     g_autofree char *model = text_one_line(json_get_text(status, "model"), 40);
     g_string_assign(parts[MODEL], *model ? model : "no model");
+    const char *mode = json_get_string(status, "mode");
     if (mode)
         g_string_printf(parts[MODE], "%s%s" PLAIN DIM, text_equal(mode, "ask") ? "" : PLAIN YELLOW,
                         mode);
@@ -64,12 +65,12 @@ static void join(GString *line, GString **parts)
             g_string_append_printf(line, "%s%s", count++ ? " · " : "", parts[i]->str);
 }
 
-char *status_line(const cJSON *status, const char *mode, int width)
+char *status_line(const cJSON *status, int width)
 {
     GString *parts[PARTS], *line = g_string_new(NULL);
     for (int i = 0; i < PARTS; i++)
         parts[i] = g_string_new(NULL);
-    describe(parts, status, mode);
+    describe(parts, status);
     join(line, parts);
     for (size_t i = 0; i < G_N_ELEMENTS(least_needed_first); i++) {
         if (styled_width(line->str, NULL) <= width)

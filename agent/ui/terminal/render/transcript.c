@@ -95,7 +95,7 @@ static void add_progress(struct transcript *self, const char *text)
         g_string_erase(progress, 0, text_floor(progress->str, progress->len - PROGRESS_BYTES));
 }
 
-void transcript_rest(struct transcript *self)
+void transcript_end_work(struct transcript *self)
 {
     g_clear_pointer(&self->activity, g_free);
     g_clear_pointer(&self->call, cJSON_Delete);
@@ -166,7 +166,7 @@ static void on_result(struct transcript *self, const cJSON *event)
     const cJSON *call = json_member(self->begun, json_get_text(event, "id"));
     self->last_call = call ? json_copy(call) : refused_call(self, event);
     keep(&self->last_result, event);
-    transcript_rest(self);
+    transcript_end_work(self);
     g_autoptr(GString) rows = g_string_new(NULL);
     result_draw(rows, self->last_call, event, false, self->width);
     transcript_add(self, BLOCK_STEP, rows->str);
@@ -247,12 +247,11 @@ static void add_failures(struct transcript *self, const char *note)
 static void on_note(struct transcript *self, const cJSON *event)
 {
     const char *source = json_get_text(event, "source");
+    bool is_shown_otherwise = text_is_among(source, "tests|goal|shell|pins|checkpoints|plan");
     g_autofree char *line = event_line(event);
     if (text_is_among(source, "tests|goal") && self->tests_red)
         add_failures(self, json_get_text(event, "text"));
-    else if (line &&
-             !text_is_among(source,
-                            "tests|goal|shell|pins|checkpoints|plan")) /* the user has seen these */
+    else if (line && !is_shown_otherwise)
         add_line(self, DIM "· ", DIM, line);
 }
 
@@ -268,7 +267,7 @@ static void on_checkpoint(struct transcript *self, const cJSON *event)
 static void on_end(struct transcript *self, const cJSON *event)
 {
     add_reply(self, NULL);
-    transcript_rest(self);
+    transcript_end_work(self);
     gint64 status = json_get_int(event, "status", 0);
     const char *message = json_get_text(event, "message");
     if (status == OUTCOME_INTERRUPTED)
@@ -349,7 +348,7 @@ void transcript_replay(struct transcript *self, struct session *session)
             transcript_echo(self, json_get_text(event, "text"));
         transcript_render(self, event);
     }
-    transcript_rest(self); /* a call that a crash cut short is not running */
+    transcript_end_work(self); /* a call that a crash cut short is not running */
 }
 
 void transcript_expand(struct transcript *self)

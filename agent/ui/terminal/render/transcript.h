@@ -33,14 +33,13 @@ void transcript_render(struct transcript *self, const cJSON *event);
 /* Adds the last few turns of a session that is taken up again. */
 void transcript_replay(struct transcript *self, struct session *session);
 
-/* Adds what the user typed, or styled lines from elsewhere. */
+/* These add what the user typed, a warning, and styled lines from elsewhere. */
 void transcript_echo(struct transcript *self, const char *text);
-
 void transcript_warn(struct transcript *self, const char *text);
 void transcript_add(struct transcript *self, enum block block, const char *lines);
 
 /* Forgets the work in progress, and its output so far. */
-void transcript_rest(struct transcript *self);
+void transcript_end_work(struct transcript *self);
 
 /* Adds the whole of the last result. */
 void transcript_expand(struct transcript *self);

@@ -37,8 +37,8 @@ void help_draw(GString *out, const cJSON *commands, bool with_keys, int width)
     json_foreach (command, commands) {
         g_autofree char *name = text_one_line(json_get_text(command, "name"), 64);
         g_autofree char *summary = text_one_line(json_get_text(command, "summary"), 120);
-        g_autofree char *usage =
-            g_strdup_printf(CYAN "/%s" PLAIN DIM " %s", name, json_get_text(command, "arguments"));
+        g_autofree char *arguments = text_one_line(json_get_text(command, "arguments"), 120);
+        g_autofree char *usage = g_strdup_printf(CYAN "/%s" PLAIN DIM " %s", name, arguments);
         draw_row(out, usage, summary, width);
     }
     g_string_append(out, with_keys ? "\n" : "");

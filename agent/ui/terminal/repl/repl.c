@@ -46,7 +46,7 @@ void console_report(struct console *console, const cJSON *event)
     console->print(console, rows->str);
 }
 
-static void complain(struct repl *repl, const GError *error)
+static void show_error(struct repl *repl, const GError *error)
 {
     if (repl->console->on_screen)
         say(repl->console, RED "✗ ", RED, error->message);
@@ -76,7 +76,7 @@ static void greet(struct repl *repl)
         repl->console->print(repl->console, rows->str);
 }
 
-static void take_leave(struct repl *repl)
+static void announce_leaving(struct repl *repl)
 {
     g_autoptr(cJSON) status = session_status(repl->session);
     g_autofree char *jobs = session_jobs(repl->session);
@@ -96,12 +96,12 @@ static bool change_session(struct repl *repl, struct session *opened)
     if (!opened)
         return false;
     if (repl->session)
-        take_leave(repl);
+        announce_leaving(repl);
     g_autoptr(GError) absent = NULL;
     bool connected = !repl->console->on_screen || session_connect(opened, &absent);
     follow(repl, opened);
     if (!connected)
-        complain(repl, absent);
+        show_error(repl, absent);
     return true;
 }
 
@@ -155,7 +155,7 @@ static void handle(struct repl *repl, const char *message)
     else if (session_connect(repl->session, &error))
         repl->outcome = session_turn(repl->session, message);
     if (error) {
-        complain(repl, error);
+        show_error(repl, error);
         repl->outcome = error_is(error, ERROR_INTERRUPTED) ? OUTCOME_INTERRUPTED : OUTCOME_USAGE;
     }
     if (!repl->console->on_screen && isatty(STDIN_FILENO))
@@ -175,7 +175,7 @@ static void converse(struct repl *repl, GError **error)
     else if (!heard && !*error && !isatty(STDIN_FILENO))
         cli_fail(0, "Nothing to do: the input is empty. Give a prompt, or use a terminal.");
     repl->leaving = true;
-    take_leave(repl);
+    announce_leaving(repl);
 }
 
 int repl_run(const struct options *options, const char *first)

@@ -40,7 +40,7 @@ struct terminal {
     gint64 writing_until; /* keys go to the message until then, even if a question is open */
 };
 
-/* Lest a key meant for a message answer a question. */
+/* A key that is meant for a message must not answer a question. */
 static bool dialog_has_keys(const struct terminal *self)
 {
     return self->dialog && !self->dialog->closed && g_get_monotonic_time() >= self->writing_until;
@@ -65,9 +65,7 @@ static const char *warning(const struct terminal *self)
 
 static void draw_composer(struct terminal *self, GString *frame, int width)
 {
-    g_autofree char *status =
-        self->session ? status_line(self->status, json_get_text(self->status, "mode"), width)
-                      : g_strdup("");
+    g_autofree char *status = self->session ? status_line(self->status, width) : g_strdup("");
     composer_draw(&self->composer, frame,
                   self->reading ? "Ask for anything · / commands · @ files · ! shell"
                                 : "Type to steer",
@@ -102,8 +100,8 @@ static void draw(struct terminal *self)
 /* When what the keyboard has half sent is to be taken as it is. */
 static gint64 keys_deadline(const struct terminal *self)
 {
-    double patience = keystrokes_patience(&self->keys);
-    return patience > 0 ? self->last_input + (gint64)(patience * G_USEC_PER_SEC) : WAIT_FOREVER;
+    double timeout = keystrokes_timeout(&self->keys);
+    return timeout > 0 ? self->last_input + (gint64)(timeout * G_USEC_PER_SEC) : WAIT_FOREVER;
 }
 
 static void on_tick(void *data);
@@ -231,7 +229,7 @@ static void update_commands(struct terminal *self)
 static void render(struct frontend *frontend, const cJSON *event)
 {
     struct terminal *self = (struct terminal *)frontend;
-    bool floods = json_is(event, "type", "delta") || json_is(event, "type", "output");
+    bool is_streamed = json_is(event, "type", "delta") || json_is(event, "type", "output");
     if (json_is(event, "type", "report"))
         console_report(&self->console, event);
     else if (json_is(event, "type", "commands"))
@@ -240,7 +238,7 @@ static void render(struct frontend *frontend, const cJSON *event)
         transcript_render(&self->transcript, event);
     if (text_is_among(json_get_text(event, "type"), "activity|call|subagent_progress"))
         update_status(self);
-    if (!floods || g_get_monotonic_time() - self->drawn >= FRAME_TIME)
+    if (!is_streamed || g_get_monotonic_time() - self->drawn >= FRAME_TIME)
         draw(self);
 }
 
@@ -317,11 +315,10 @@ static void edit_outside(struct terminal *self)
 }
 
 /* After an interrupt, what was queued may no longer be what the user wants to say. */
-static void settle_interrupt(struct terminal *self)
+static void unqueue_messages(struct terminal *self)
 {
     for (char *message; (message = g_queue_pop_tail(&self->queued)); g_free(message))
         composer_prepend(&self->composer, message);
-    wait_clear_interrupt();
 }
 
 static char *read_message(struct console *console, G_GNUC_UNUSED GError **error)
@@ -330,11 +327,13 @@ static char *read_message(struct console *console, G_GNUC_UNUSED GError **error)
     if (g_queue_is_empty(&self->queued) && self->last_input < self->drawn - AWAY_TIME)
         ring(self);
     update_status(self);
-    transcript_rest(&self->transcript);
+    transcript_end_work(&self->transcript);
     self->reading = true;
     do {
-        if (wait_interrupted())
-            settle_interrupt(self);
+        if (wait_interrupted()) {
+            unqueue_messages(self);
+            wait_clear_interrupt();
+        }
         if (self->to_edit)
             edit_outside(self);
         refresh(self);

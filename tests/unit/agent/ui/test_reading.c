@@ -158,7 +158,7 @@ static void assert_status(int width, const char *expected)
         json_parse("{\"model\":\"m\",\"turn\":7,\"window\":128000,\"context\":32000,\"usage\":"
                    "{\"input\":1250000,\"cached\":1000000,\"output\":12340,\"cost\":1.5}}",
                    -1, NULL);
-    g_autofree char *line = status_line(status, NULL, width);
+    g_autofree char *line = status_line(status, width);
     g_autofree char *bare = encode(line, STYLING_NONE);
     assert_string_equal(bare, expected);
 }
