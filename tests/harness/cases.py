@@ -4,17 +4,7 @@ import json
 
 from .server import APIS
 
-SETUP = {
-    "apis",
-    "files",
-    "before",
-    "env",
-    "args",
-    "prompt",
-    "stdin",
-    "replies",
-    "summaries",
-}
+SETUP = {"apis", "files", "before", "env", "args", "prompt", "stdin", "replies", "summaries"}
 CHECKS = {"rewrites", "status", "stdout", "stderr", "after", "check", "then"}
 
 
@@ -25,9 +15,7 @@ def load(path):
 
 
 def play_run(world, case, resumes):
-    assert case.keys() <= SETUP | CHECKS, (
-        f"unknown keys: {case.keys() - SETUP - CHECKS}"
-    )
+    assert case.keys() <= SETUP | CHECKS, f"unknown keys: {case.keys() - SETUP - CHECKS}"
     world.write(case.get("files", {}))
     if "before" in case:
         world.sh(case["before"])
@@ -40,20 +28,14 @@ def play_run(world, case, resumes):
     prompt = case.get("prompt", "Do it.")
     words = [*(["--continue"] if resumes else []), *case.get("args", ["--yes"])]
     words += [] if prompt is None else [prompt]
-    result = world.run(
-        *words, status=case.get("status", 0), stdin=case.get("stdin", "")
-    )
-    assert not model.replies and not model.summaries, (
-        f"replies were left over\n{result}"
-    )
+    result = world.run(*words, status=case.get("status", 0), stdin=case.get("stdin", ""))
+    assert not model.replies and not model.summaries, f"replies were left over\n{result}"
     for text in case.get("stdout", []):
         assert text in result.out, f"{text!r} is not on stdout\n{result}"
     for text in case.get("stderr", []):
         assert text in result.err, f"{text!r} is not on stderr\n{result}"
     for name, content in case.get("after", {}).items():
-        assert world.read(name) == content, (
-            f"{name} holds {world.read(name)!r}\n{result}"
-        )
+        assert world.read(name) == content, f"{name} holds {world.read(name)!r}\n{result}"
     if "check" in case:
         world.sh(case["check"])
     if "then" in case:

@@ -9,18 +9,10 @@ def png(width=40, height=30, shade=0, padding=0):
 
     def chunk(kind, data):
         return (
-            struct.pack(">I", len(data))
-            + kind
-            + data
-            + struct.pack(">I", zlib.crc32(kind + data))
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
         )
 
     header = struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
     rows = zlib.compress((b"\0" + bytes([shade]) * width) * height, 1)
-    chunks = [
-        (b"IHDR", header),
-        (b"paDd", bytes(padding)),
-        (b"IDAT", rows),
-        (b"IEND", b""),
-    ]
+    chunks = [(b"IHDR", header), (b"paDd", bytes(padding)), (b"IDAT", rows), (b"IEND", b"")]
     return b"\x89PNG\r\n\x1a\n" + b"".join(chunk(*each) for each in chunks)

@@ -9,11 +9,7 @@ from urllib.parse import urlsplit
 
 from . import streams, strict
 
-APIS = {
-    "chat": "/chat/completions",
-    "anthropic": "/messages",
-    "responses": "/responses",
-}
+APIS = {"chat": "/chat/completions", "anthropic": "/messages", "responses": "/responses"}
 
 
 class Request:
@@ -28,31 +24,18 @@ class Request:
         self.messages = body.get("messages") or body["input"]
         self.images = strict.images_in(self.messages)
         self.tokens = (len(raw) - sum(map(len, self.images)) * 4 // 3) // 4
-        self.start = [
-            body.get(key) for key in ("model", "system", "instructions", "tools")
-        ]
-        first = (
-            body.get("instructions")
-            or body.get("system")
-            or self.messages[0]["content"]
-        )
+        self.start = [body.get(key) for key in ("model", "system", "instructions", "tools")]
+        first = body.get("instructions") or body.get("system") or self.messages[0]["content"]
         self.system = strict.text_of(first)
         self.text = "\n".join([self.system, *(text for _, text, _ in self.turns)])
-        newest = itertools.takewhile(
-            lambda turn: turn[0] != "assistant", reversed(self.turns)
-        )
+        newest = itertools.takewhile(lambda turn: turn[0] != "assistant", reversed(self.turns))
         self.newest = "\n".join(reversed([text for _, text, _ in newest]))
-        self.tools = [
-            tool.get("function", tool)["name"] for tool in body.get("tools", [])
-        ]
+        self.tools = [tool.get("function", tool)["name"] for tool in body.get("tools", [])]
 
     def extends(self, earlier):
         """Whether `earlier` is how this begins. A message that got no reply may have grown."""
         whole = len(earlier.messages) - 1
-        if (
-            self.start != earlier.start
-            or self.messages[:whole] != earlier.messages[:whole]
-        ):
+        if self.start != earlier.start or self.messages[:whole] != earlier.messages[:whole]:
             return False
         last, same = earlier.turns[-1], self.turns[len(earlier.turns) - 1 :][:1]
         return bool(same) and same[0][0] == last[0] and same[0][1].startswith(last[1])
@@ -127,31 +110,21 @@ class Handler(BaseHTTPRequestHandler):
             request = Request(api, self.path, self.headers, raw)
             reply = model.answer(request)
         except Exception as fault:
-            model.faults.append(
-                f"request {len(model.requests)}: {fault!r}\n{raw[-1500:]!r}"
-            )
-            return self.send_plain(
-                401, {"error": {"message": "the test's server objects"}}
-            )
+            model.faults.append(f"request {len(model.requests)}: {fault!r}\n{raw[-1500:]!r}")
+            return self.send_plain(401, {"error": {"message": "the test's server objects"}})
         if "status" in reply:
-            return self.send_plain(
-                reply["status"], reply.get("body", ""), reply.get("headers")
-            )
+            return self.send_plain(reply["status"], reply.get("body", ""), reply.get("headers"))
         usage = reply.get("usage", {})
         if usage is not None:
             usage = {"input": request.tokens, "cached": 0, "output": 10} | usage
-        events = reply.get("events") or getattr(streams, api)(
-            reply, request.body, usage
-        )
+        events = reply.get("events") or getattr(streams, api)(reply, request.body, usage)
         self.send_stream(reply, events)
 
 
 class Model:
     """`replies` and `summaries` are each a list, or a function from a request to a reply."""
 
-    def __init__(
-        self, replies, api="chat", summaries=(), rewrites=False, pages=None, port=0
-    ):
+    def __init__(self, replies, api="chat", summaries=(), rewrites=False, pages=None, port=0):
         self.replies = replies if callable(replies) else list(replies)
         self.summaries = summaries if callable(summaries) else list(summaries)
         self.api, self.rewrites, self.pages = api, rewrites, pages or {}
@@ -162,9 +135,7 @@ class Model:
         self.server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
         self.server.model = self
         self.url = f"http://127.0.0.1:{self.server.server_port}/v1"
-        threading.Thread(
-            target=self.server.serve_forever, args=(0.02,), daemon=True
-        ).start()
+        threading.Thread(target=self.server.serve_forever, args=(0.02,), daemon=True).start()
 
     def answer(self, request):
         seen = self.summary_requests if request.is_summary else self.requests
@@ -177,20 +148,14 @@ class Model:
         reply = reply(request) if callable(reply) else reply
         reply = {"text": reply} if isinstance(reply, str) else reply
         for text in reply.get("expect", []):
-            assert text in request.newest, (
-                f"{text!r} is not in {request.newest[-3000:]!r}"
-            )
+            assert text in request.newest, f"{text!r} is not in {request.newest[-3000:]!r}"
         for text in reply.get("absent", []):
-            assert text not in request.newest, (
-                f"{text!r} is in {request.newest[-3000:]!r}"
-            )
+            assert text not in request.newest, f"{text!r} is in {request.newest[-3000:]!r}"
         for text in reply.get("sent", []):
             assert text in request.raw, f"{text!r} was not sent"
         for text in reply.get("unsent", []):
             assert text not in request.raw, f"{text!r} was sent"
-        calls = [
-            {"id": f"call_{next(self.ids)}"} | call for call in reply.get("calls", [])
-        ]
+        calls = [{"id": f"call_{next(self.ids)}"} | call for call in reply.get("calls", [])]
         return reply | {"calls": calls}
 
     def pose_as(self, url, world):

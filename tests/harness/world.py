@@ -54,20 +54,10 @@ class World:
         self.home.mkdir()
         self.project.mkdir()
         self.env = {"PATH": f"{BUILD}:{os.environ['PATH']}", "HOME": str(self.home)}
-        self.env |= {
-            "LANG": "C.UTF-8",
-            "G_SLICE": "always-malloc",
-            "G_DEBUG": "fatal-criticals",
-        }
-        self.env |= {
-            "ASAN_OPTIONS": "exitcode=99",
-            "UBSAN_OPTIONS": "print_stacktrace=1",
-        }
+        self.env |= {"LANG": "C.UTF-8", "G_SLICE": "always-malloc", "G_DEBUG": "fatal-criticals"}
+        self.env |= {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "print_stacktrace=1"}
         for role in ("AUTHOR", "COMMITTER"):
-            self.env |= {
-                f"GIT_{role}_NAME": "test",
-                f"GIT_{role}_EMAIL": "test@example.com",
-            }
+            self.env |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.com"}
         self.model, self.models, self.processes = None, [], []
         return self
 
@@ -88,11 +78,7 @@ class World:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not isinstance(content, str | bytes):
                 content = json.dumps(content)
-            data = (
-                content.encode(errors="surrogateescape")
-                if isinstance(content, str)
-                else content
-            )
+            data = content.encode(errors="surrogateescape") if isinstance(content, str) else content
             path.write_bytes(data)
             if data.startswith(b"#!"):
                 path.chmod(0o755)
@@ -103,20 +89,11 @@ class World:
     def read(self, name):
         """None if there is no such file."""
         path = self.path(name)
-        return (
-            path.read_bytes().decode(errors="surrogateescape")
-            if path.exists()
-            else None
-        )
+        return path.read_bytes().decode(errors="surrogateescape") if path.exists() else None
 
     def sh(self, command):
         done = subprocess.run(
-            command,
-            shell=True,
-            cwd=self.project,
-            env=self.env,
-            capture_output=True,
-            text=True,
+            command, shell=True, cwd=self.project, env=self.env, capture_output=True, text=True
         )
         assert done.returncode == 0, f"{command}: {done.stdout}{done.stderr}"
         return done.stdout
@@ -129,14 +106,7 @@ class World:
 
     @property
     def flags(self):
-        model = [
-            "--base-url",
-            self.model.url,
-            "--model",
-            "scripted",
-            "--api",
-            self.model.api,
-        ]
+        model = ["--base-url", self.model.url, "--model", "scripted", "--api", self.model.api]
         return [*model, "--context-window", "200000"]
 
     def start(self, *words, program="stamina", **settings):
@@ -162,20 +132,14 @@ class World:
         try:
             out, err = process.communicate(data or None, timeout=PATIENCE)
         except subprocess.TimeoutExpired as hang:
-            raise AssertionError(
-                f"it hung\n{(hang.stderr or b'').decode()[-3000:]}"
-            ) from None
+            raise AssertionError(f"it hung\n{(hang.stderr or b'').decode()[-3000:]}") from None
         result = Result(process.returncode, out.decode(), err.decode())
         assert status in (None, result.status), result
-        assert "Sanitizer" not in result.err and "runtime error" not in result.err, (
-            result
-        )
+        assert "Sanitizer" not in result.err and "runtime error" not in result.err, result
         return result
 
     def stamina(self, *words, status=0, stdin="", **settings):
-        return self.finish(
-            self.start(*words, stdin=subprocess.PIPE, **settings), status, stdin
-        )
+        return self.finish(self.start(*words, stdin=subprocess.PIPE, **settings), status, stdin)
 
     def run(self, *words, **settings):
         """`stamina run` against the current model."""
@@ -189,6 +153,4 @@ class World:
     def events(self, kind=None):
         """The whole records in the latest session's log."""
         lines = self.logs()[-1].read_text().split("\n")[:-1] if self.logs() else []
-        return [
-            event for event in map(json.loads, lines) if kind in (None, event["type"])
-        ]
+        return [event for event in map(json.loads, lines) if kind in (None, event["type"])]
