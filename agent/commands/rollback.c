@@ -10,7 +10,7 @@ const struct command command_rollback = {
     .name = "rollback",
     .arguments = "[NUMBER | green | start]",
     .summary = "Go back to a checkpoint, by default the last green one",
-    .details = "A checkpoint is green if the tests passed on it.\n\n"
+    .details = "A checkpoint is green if its tests passed, apart from known failures.\n\n"
                "Examples:\n"
                "  stamina rollback 12\n"
                "  stamina rollback green --files",

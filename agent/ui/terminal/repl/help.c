@@ -18,18 +18,17 @@ static const char *const shortcuts[][2] = {
     {"ctrl-d", "Leave"},
 };
 
+/* The text starts on the next row if the name is too long for its column. */
 static void draw_row(GString *out, const char *name, const char *text, int width)
 {
-    g_autoptr(GString) first = g_string_new("  "), rest = g_string_new(NULL);
-    g_string_append_printf(first, "%s ", name);
-    styled_pad(first, NAME_WIDTH - styled_width(name, NULL));
-    styled_pad(rest, NAME_WIDTH + 3);
-    if (width >= TWO_COLUMNS) {
-        styled_wrap(out, text, first->str, rest->str, width);
-    } else {
+    g_autofree char *margin = g_strnfill(width >= TWO_COLUMNS ? NAME_WIDTH + 3 : 4, ' ');
+    g_autoptr(GString) first = g_string_new(margin);
+    int spare = NAME_WIDTH - styled_width(name, NULL);
+    if (width >= TWO_COLUMNS && spare >= 0)
+        g_string_printf(first, "  %s %*s", name, spare, "");
+    else
         styled_wrap(out, name, "  ", "  ", width);
-        styled_wrap(out, text, "    ", "    ", width);
-    }
+    styled_wrap(out, text, first->str, margin, width);
 }
 
 void help_draw(GString *out, const cJSON *commands, bool with_keys, int width)
