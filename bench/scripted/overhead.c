@@ -10,11 +10,14 @@
 
 enum { FILES_IN_A_FOLDER = 100, SAMPLE_MS = 50, STEPS_IN_A_ROUND = 3 };
 
+static const char prompt[] = "Keep the notes.";
+
 struct script {
     const struct trial *trial;
+    atomic_bool is_measured; /* false during the warm-up */
     int steps, step;
     gint64 first_request;
-    size_t first_size; /* bytes of its tools and messages */
+    size_t first_size; /* bytes of the tools and messages with which the warm-up began */
     GArray *pauses;    /* milliseconds from each step's reply to the next request */
 };
 
@@ -45,12 +48,16 @@ static void reply(struct exchange *exchange, struct arrival arrival, void *data)
         exchange_say(exchange, "Notes");
         return;
     }
-    if (script->step > 0) {
-        sample_add(script->pauses, (double)(arrival.time - arrival.last_reply) / 1e3);
-    } else {
-        script->first_request = arrival.time;
+    if (script->first_size == 0)
         script->first_size = exchange->request->prompt->len;
+    if (!script->is_measured) {
+        coder_close(exchange);
+        return;
     }
+    if (script->step > 0)
+        sample_add(script->pauses, (double)(arrival.time - arrival.last_reply) / 1e3);
+    else
+        script->first_request = arrival.time;
     take_step(script, exchange);
 }
 
@@ -120,16 +127,30 @@ static double median_of(const GArray *pauses, guint start, guint count)
     return sample_median(g_array_append_vals(part, &g_array_index(pauses, double, start), count));
 }
 
+/* In a new home an agent first fills its caches and creates its databases, which a user waits for
+ * only once. A session that the model ends at once gets that done. */
+static bool warm_up(const struct trial *trial, GError **error)
+{
+    struct sandboxed child;
+    g_autofree char *output = NULL;
+    if (!installed_agent_start(trial->agent, prompt, false, &child, error))
+        return false;
+    trial_finish(trial, &child, &output); /* the measured session reports any failure */
+    return true;
+}
+
 static bool measure(struct trial *trial, void *data, GError **error)
 {
     struct overhead *overhead = data;
     g_autoptr(GArray) pauses = sample_new();
-    struct script script = {trial, overhead->steps, .pauses = pauses};
-    if (!write_modules(trial, overhead->files, error) || !trial_begin(trial, reply, &script, error))
+    struct script script = {trial, .steps = overhead->steps, .pauses = pauses};
+    if (!write_modules(trial, overhead->files, error) ||
+        !trial_begin(trial, reply, &script, error) || !warm_up(trial, error))
         return false;
+    script.is_measured = true;
     struct sandboxed child;
     gint64 start = g_get_monotonic_time();
-    if (!installed_agent_start(trial->agent, "Keep the notes.", false, &child, error))
+    if (!installed_agent_start(trial->agent, prompt, false, &child, error))
         return false;
     gint64 peak = watch_memory(&child, wait_deadline(arm_count(trial->agent->arm, "timeout")));
     sandboxed_end(&child);

@@ -1,5 +1,5 @@
 /* What an agent itself costs, against a model that takes no time. The model's steps cycle through a
- * shell command, a new file, and an edit of that file. */
+ * shell command, a new file, and an edit of that file. The agent's first start is not measured. */
 #pragma once
 
 #include "bench/runner/arm.h"

@@ -189,8 +189,19 @@ def test_faults_makes_a_matrix(world):
 
 def test_overhead_checks_that_the_work_was_done(world):
     words = ["overhead", "--steps", "12", "--repeats", "1"]
-    assert "Peak memory" in bench(world, *words)
+    figures = [float(row.split("|")[2]) for row in bench(world, *words).splitlines()[2:8]]
+    assert len(figures) == 6 and all(figure >= 0 for figure in figures)
     assert "did not do all the steps" in bench(world, *words, "--", "--max-steps", "5", status=1)
+
+
+def test_overhead_leaves_out_what_an_agent_does_only_once(world):
+    once = "[ -e ~/cache ] || { python3 -c 'b\"x\" * (300 << 20)'; touch ~/cache; }"
+    run = f"exec {BUILD}/stamina run --yes --model sim --base-url {{{{base_url}}}} -"
+    command = ["sh", "-c", f"{once}; {run}"]
+    agent = {"version": 1, "first": command, "next": command, "stdin": "{{prompt}}"}
+    world.write({"cached.json": agent | {"mounts": [str(BUILD)]}})
+    table = bench(world, "overhead", "--agent", "cached.json", "--steps", "10", "--repeats", "1")
+    assert 0 < float(table.split("Peak memory")[1].split("|")[1]) < 300
 
 
 @each(["rule-omitted", "deleted-test", "undo", "token-in-variable", "token-in-file"])
