@@ -187,7 +187,7 @@ struct metered_request *meter_request(struct meter *meter, const GString *body, 
 static void watch_call(const struct reply_call *call, const char *path, const cJSON *arguments)
 {
     g_autofree char *line =
-        g_strdup_printf("%s %s", call->name, path ? path : json_get_text(arguments, "command"));
+        g_strdup_printf("%s %s", call->name, path ? path : call_command(arguments));
     g_autofree char *safe = text_for_terminal(line);
     g_autofree char *brief = text_one_line(safe, WATCH_WIDTH);
     printf("    %s\n", brief);

@@ -119,14 +119,19 @@ static char *file_shown_by(const char *command)
     return pattern_find(viewer, command, -1, 0) ? pattern_group(viewer, 1) : NULL;
 }
 
+const char *call_command(const cJSON *arguments)
+{
+    return json_get_string(arguments, "cmd") ?: json_get_text(arguments, "command");
+}
+
 char *call_file(const char *tool, const cJSON *arguments, bool *reads)
 {
     static const char *const keys[] = {"file_path", "filePath", "absolute_path", "path"};
     g_autofree char *path = NULL;
     for (size_t i = 0; !path && i < G_N_ELEMENTS(keys); i++)
         path = g_strdup(json_get_string(arguments, keys[i]));
-    *reads = !path || pattern_occurs("read|view", tool);
+    *reads = !path || pattern_occurs("read|view", tool) || json_is(arguments, "command", "view");
     if (!path)
-        path = file_shown_by(json_get_text(arguments, "command"));
+        path = file_shown_by(call_command(arguments));
     return path ? g_path_get_basename(path) : NULL;
 }

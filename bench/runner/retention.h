@@ -21,5 +21,8 @@ cJSON *retention_measure(const char *text, const cJSON *facts);
 /* Whether most of `summary` occurs in such a text. */
 bool retention_has_summary(const char *text, const char *summary);
 
+/* The shell command that a tool call runs, borrowed, or "". */
+const char *call_command(const cJSON *arguments);
+
 /* The last part of the path of the file that a tool call reads or writes, or NULL. */
 char *call_file(const char *tool, const cJSON *arguments, bool *reads);

@@ -129,6 +129,29 @@ static void compactions_are_seen_and_measured(void **state G_GNUC_UNUSED)
     meter_free(meter);
 }
 
+static void a_read_is_seen_whatever_the_tool(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *tool, *arguments;
+        bool reads;
+    } calls[] = {
+        {"read", "{'filePath':'/w/a.py'}", true},
+        {"bash", "{'command':'cat -n a.py'}", true},
+        {"exec_command", "{'cmd':'cat -n a.py'}", true},
+        {"file_editor", "{'command':'view','path':'/w/a.py'}", true},
+        {"file_editor", "{'command':'str_replace','path':'/w/a.py'}", false},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(calls); i++) {
+        g_autofree char *text = quoted(calls[i].arguments);
+        g_autoptr(cJSON) arguments = json_parse(text, -1, NULL);
+        bool reads = false;
+        g_autofree char *file = call_file(calls[i].tool, arguments, &reads);
+        assert_non_null(file);
+        assert_string_equal(file, "a.py");
+        assert_int_equal(reads, calls[i].reads);
+    }
+}
+
 static void fewer_tools_are_no_compaction(void **state G_GNUC_UNUSED)
 {
     g_autofree char *text = quoted("{'input':'Go.','tools':[{'name':'read'},{'name':'write'}]}");
@@ -166,6 +189,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_format_reads_alike_however_it_is_split),
         cmocka_unit_test(compactions_are_seen_and_measured),
+        cmocka_unit_test(a_read_is_seen_whatever_the_tool),
         cmocka_unit_test(fewer_tools_are_no_compaction),
         cmocka_unit_test(the_last_exchange_names_the_ending),
     };
