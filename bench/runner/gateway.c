@@ -48,11 +48,11 @@ static cJSON *ask(int link, struct question question)
 
 int gateway_open(int link, GError **error)
 {
-    int port = -1, listener = loopback_listen(&port, error);
-    if (listener >= 0) {
-        pass_descriptor(link, listener); /* a failure is noticed at the first request */
-        close(listener);
-    }
+    int port = 0, listener = loopback_listen(&port, error);
+    if (listener < 0)
+        return -1;
+    pass_descriptor(link, listener); /* a failure is noticed at the first request */
+    close(listener);
     return port;
 }
 
@@ -117,7 +117,7 @@ bool gateway_serve(int link, const struct assignment *assignment, const char *ag
     const struct arm *arm = assignment->arm;
     int listener = pass_descriptor(link, -1);
     if (listener < 0)
-        return true; /* the driver has reported the error */
+        return true; /* the run needs no model, or the driver has reported its error */
     struct sim *sim = NULL;
     if (arm->simulated && !(sim = start_simulator(arm, error)))
         return false;

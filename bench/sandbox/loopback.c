@@ -13,15 +13,17 @@ static struct sockaddr_in loopback_address(int port)
 
 int loopback_listen(int *port, GError **error)
 {
-    struct sockaddr_in address = loopback_address(0);
+    struct sockaddr_in address = loopback_address(*port);
     socklen_t size = sizeof address;
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (*port != 0) /* so that a server can be restarted on it at once */
+        setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
     if (fd >= 0 && bind(fd, (struct sockaddr *)&address, size) == 0 && listen(fd, SOMAXCONN) == 0 &&
         getsockname(fd, (struct sockaddr *)&address, &size) == 0) {
         *port = ntohs(address.sin_port);
         return fd;
     }
-    error_set_errno(error, "cannot listen on loopback");
+    error_set_errno(error, "cannot listen on 127.0.0.1:%d", *port);
     if (fd >= 0)
         close(fd);
     return -1;

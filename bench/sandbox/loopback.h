@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* A socket that listens on a free port, or -1. */
+/* A socket that listens on `*port`, or -1. If that is 0, it is set to a free port. */
 int loopback_listen(int *port, GError **error);
 
 bool loopback_answers(int port);

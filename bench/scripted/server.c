@@ -1,13 +1,10 @@
 #include "bench/scripted/server.h"
 
-#include "base/error.h"
-
-#include <microhttpd.h>
-
-enum { CONNECTION_MEMORY = 1 << 20 };
+#include "bench/sim/http_server.h"
 
 struct scripted_server {
-    struct MHD_Daemon *daemon;
+    struct http_server *server;
+    GMutex lock; /* for the rest */
     script_function *script;
     void *data;
     gint64 last_reply;
@@ -38,37 +35,13 @@ static struct response answer(struct scripted_server *self, const char *path, co
     return exchange.response;
 }
 
-static enum MHD_Result send_take(struct MHD_Connection *connection, struct response made)
+static struct response on_request(const char *path, const GString *body, void *data)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(made.body->len, made.body->str, MHD_RESPMEM_MUST_COPY);
-    MHD_add_response_header(response, "Content-Type",
-                            made.is_stream ? "text/event-stream" : "application/json");
-    enum MHD_Result result = MHD_queue_response(connection, made.status, response);
-    MHD_destroy_response(response);
-    g_string_free(made.body, true);
-    return result;
-}
-
-static enum MHD_Result on_request(void *self, struct MHD_Connection *connection, const char *path,
-                                  const char *method G_GNUC_UNUSED,
-                                  const char *version G_GNUC_UNUSED, const char *upload,
-                                  size_t *length, void **body)
-{
-    if (!*body)
-        *body = g_string_new(NULL);
-    else if (*length == 0)
-        return send_take(connection, answer(self, path, *body));
-    g_string_append_len(*body, upload, *length);
-    *length = 0;
-    return MHD_YES;
-}
-
-static void on_completed(void *data G_GNUC_UNUSED, struct MHD_Connection *connection G_GNUC_UNUSED,
-                         void **body, enum MHD_RequestTerminationCode code G_GNUC_UNUSED)
-{
-    if (*body)
-        g_string_free(*body, true);
+    struct scripted_server *self = data;
+    g_mutex_lock(&self->lock);
+    struct response response = answer(self, path, body);
+    g_mutex_unlock(&self->lock);
+    return response;
 }
 
 struct scripted_server *scripted_server_start(int listener, script_function *script, void *data,
@@ -76,19 +49,12 @@ struct scripted_server *scripted_server_start(int listener, script_function *scr
 {
     g_autofree struct scripted_server *self = g_new(struct scripted_server, 1);
     *self = (struct scripted_server){.script = script, .data = data};
-    self->daemon = MHD_start_daemon(
-        MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request, self,
-        MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
-        MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)CONNECTION_MEMORY, MHD_OPTION_END);
-    if (!self->daemon) {
-        error_set_errno(error, "cannot start the scripted model");
-        return NULL;
-    }
-    return g_steal_pointer(&self);
+    self->server = http_server_start(listener, on_request, self, error);
+    return self->server ? g_steal_pointer(&self) : NULL;
 }
 
 void scripted_server_stop(struct scripted_server *self)
 {
-    MHD_stop_daemon(self->daemon);
+    http_server_stop(self->server);
     g_free(self);
 }

@@ -9,7 +9,7 @@ struct arrival {
     gint64 last_reply; /* when the last reply with a tool call was ready, or 0 */
 };
 
-/* Writes the exchange's message. It is called on the server's thread, one request at a time. */
+/* Writes the exchange's message. It is called on the server's threads, one request at a time. */
 typedef void script_function(struct exchange *exchange, struct arrival arrival, void *data);
 
 /* Takes `listener`. */
