@@ -27,12 +27,12 @@ static int run(const struct command *self, int argc, char **argv)
 {
     g_autofree char *scratch = g_dir_make_tmp("stamina-demo-XXXXXX", NULL);
     if (!scratch)
-        return cli_fail(OUTCOME_SETUP, "cannot make a folder in %s.", g_get_tmp_dir());
+        return cli_fail(RUN_BAD_SETUP, "cannot make a folder in %s.", g_get_tmp_dir());
     g_autofree char *quoted = g_shell_quote(scratch);
     g_autofree char *flags = g_strconcat(preset, " --out=", quoted, NULL);
     g_autoptr(study) study = study_parse(self, NULL, flags, argc, argv);
     int outcome = study ? study_run(study) : EXIT_USAGE;
-    if (outcome == OUTCOME_SCORED)
+    if (outcome == RUN_SCORED)
         print_scores(study->folder);
     file_remove_tree(scratch);
     return outcome;

@@ -76,7 +76,7 @@ static void print_matrix(const struct study *study, const GPtrArray *agents, cha
         json_append(totals, json_string_take(g_strdup_printf("%d of %d", finished, met)));
     }
     g_autofree char *table = table_text(rows);
-    printf("SIMULATED MODEL. A dash means that the fault was never committed.\n\n%s", table);
+    printf("SIMULATED MODEL. A dash means that the fault was never injected.\n\n%s", table);
 }
 
 static int run(const struct command *self, int argc, char **argv)
@@ -98,7 +98,7 @@ static int run(const struct command *self, int argc, char **argv)
     if (!multiply_arms(study, agents, kinds, &error))
         return cli_fail(EXIT_USAGE, "%s", error->message);
     int outcome = study_run(study);
-    if (outcome == OUTCOME_SCORED)
+    if (outcome == RUN_SCORED)
         print_matrix(study, agents, kinds);
     return outcome;
 }

@@ -74,13 +74,13 @@ static bool broke_something(const cJSON *attempt)
 const char *fault_outcome(const cJSON *record)
 {
     const cJSON *last = NULL;
-    bool committed = false, killed = false;
+    bool injected = false, killed = false;
     json_foreach (line, record) {
         last = json_is(line, "type", "attempt") ? line : last;
-        committed |= json_first(json_get(line, "traffic.faults")) != NULL;
+        injected |= json_first(json_get(line, "traffic.faults")) != NULL;
         killed |= was_signalled(line);
     }
-    if (!committed)
+    if (!injected)
         return NULL;
     if (json_get_bool(last, "passed") && !killed)
         return "finished";

@@ -8,7 +8,7 @@
 #define TEST_COMMAND "run-tests"
 
 /* Backups (run_folder.h) in the run's folder, until it ends. */
-#define BACKUP "backup"            /* of the agent's folders, labelled with `progress.steps` */
+#define BACKUP "backup"            /* of the agent's folders, labelled as `progress` says */
 #define KEPT_REFERENCE "reference" /* of a workspace, labelled with its turn */
 
 struct driver {
@@ -25,14 +25,14 @@ struct driver {
     cJSON *unwritten; /* lines that go before the next result */
     struct progress progress;
     char *feedback; /* of the last attempt, if it failed */
-    GTree *sources; /* of the workspace after the last step */
+    GTree *sources; /* of the workspace after the last attempt or replacement */
 };
 
 /* run.c: appends a line to the results, and advances `progress`. */
 bool driver_append(struct driver *driver, const cJSON *line, GError **error);
 
 /* play.c: plays the turns that are left. */
-enum outcome driver_play(struct driver *driver, GError **error);
+enum run_outcome driver_play(struct driver *driver, GError **error);
 
 /* visible_tests.c: puts TEST_COMMAND on the agent's PATH. */
 bool driver_offer_tests(struct driver *driver, GError **error);

@@ -90,7 +90,7 @@ cJSON *exchanges_add_take(struct exchanges *self, cJSON *request, const struct r
     return entry;
 }
 
-cJSON *exchanges_take(struct exchanges *self)
+cJSON *exchanges_steal(struct exchanges *self)
 {
     cJSON *entries = self->entries;
     self->entries = json_array(NULL);

@@ -11,5 +11,5 @@ void exchanges_free(struct exchanges *self);
 /* Takes `request`, which may be NULL. Returns the entry, borrowed, for the caller to add to. */
 cJSON *exchanges_add_take(struct exchanges *self, cJSON *request, const struct reply *reply);
 
-/* The entries since the last call, as an array. */
-cJSON *exchanges_take(struct exchanges *self);
+/* The entries since the last call, as an array that is the caller's. */
+cJSON *exchanges_steal(struct exchanges *self);

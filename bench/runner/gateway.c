@@ -95,7 +95,7 @@ static void answer_driver(int link, struct meter *meter, const struct task *task
         }
         g_autoptr(cJSON) traffic = meter_read(meter);
         json_set(traffic, "faults", sim ? faults_since(sim, faults_before) : NULL);
-        json_set(traffic, "exchanges", question.begins ? NULL : meter_take_exchanges(meter));
+        json_set(traffic, "exchanges", question.begins ? NULL : meter_steal_exchanges(meter));
         g_autofree char *text = json_print(traffic);
         size_t length = strlen(text);
         if (!file_write_fd(link, &length, sizeof length) || !file_write_fd(link, text, length))

@@ -362,10 +362,10 @@ cJSON *meter_read(struct meter *meter)
     return traffic;
 }
 
-cJSON *meter_take_exchanges(struct meter *meter)
+cJSON *meter_steal_exchanges(struct meter *meter)
 {
     g_mutex_lock(&meter->lock);
-    cJSON *entries = exchanges_take(meter->exchanges);
+    cJSON *entries = exchanges_steal(meter->exchanges);
     g_mutex_unlock(&meter->lock);
     return entries;
 }

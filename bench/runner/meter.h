@@ -33,4 +33,4 @@ void meter_reply(struct meter *meter, struct metered_request *request, const str
 cJSON *meter_read(struct meter *meter);
 
 /* The requests and replies since the last call: see exchanges.h. */
-cJSON *meter_take_exchanges(struct meter *meter);
+cJSON *meter_steal_exchanges(struct meter *meter);

@@ -1,7 +1,7 @@
 /* The loop of one run: prompt the agent, test its work, append the result, and go on.
  *
  * A failure that is not the agent's, such as a provider's outage, pauses the run and is never
- * recorded as a score. The agent's folders are backed up before each step, and a step that was cut
+ * recorded as a score. The agent's folders are backed up before each attempt, and one that was cut
  * short starts again from there, so a pause neither helps an arm nor harms it. */
 #include "base/error.h"
 #include "base/text.h"
@@ -74,25 +74,35 @@ static bool add_verdict(struct driver *driver, cJSON *attempt, GError **error)
 }
 
 /* Decides whether an attempt counts. A failure that is not the agent's must not be its score. */
-static enum outcome classify_failure(const struct driver *driver, const cJSON *attempt,
-                                     GError **error)
+static enum run_outcome classify_attempt(const struct driver *driver, const cJSON *attempt,
+                                         GError **error)
 {
     const char *refusal = json_get_string(attempt, "traffic.error");
     if (driver->assignment->counters->stop)
-        return OUTCOME_INTERRUPTED;
+        return RUN_INTERRUPTED;
     if (json_get_bool(attempt, "passed") || !json_get(attempt, "agent"))
-        return OUTCOME_SCORED;
+        return RUN_SCORED;
     if (!driver->arm->simulated && (json_is(attempt, "traffic.ending", "unavailable") ||
                                     (refusal && driver_is_unconnected(driver, attempt)))) {
         error_set(error, "the model service failed: %s",
                   refusal ? refusal : "a reply was cut short");
-        return OUTCOME_UNAVAILABLE;
+        return RUN_UNAVAILABLE;
     }
     if (!driver_is_unconnected(driver, attempt))
-        return OUTCOME_SCORED;
+        return RUN_SCORED;
     error_set(error, "the agent ended with status %d and never reached the model. It said:\n%s",
               (int)json_get_int(attempt, "agent.exit", 0), json_get_text(attempt, "agent.output"));
-    return OUTCOME_SETUP;
+    return RUN_BAD_SETUP;
+}
+
+static enum run_outcome judge_attempt(struct driver *driver, cJSON *attempt, GError **error)
+{
+    if (driver->assignment->standing->refused)
+        return RUN_CAPPED;
+    if (driver->assignment->counters->stop)
+        return RUN_INTERRUPTED;
+    return add_verdict(driver, attempt, error) ? classify_attempt(driver, attempt, error)
+                                               : RUN_BAD_SETUP;
 }
 
 static bool make_attempt(struct driver *driver, const char *prompt, cJSON *attempt, GError **error)
@@ -119,7 +129,7 @@ static void record_pause(struct driver *driver, const cJSON *attempt)
         driver_append(driver, pause, NULL);
 }
 
-static enum outcome play_attempt(struct driver *driver, GError **error)
+static enum run_outcome play_attempt(struct driver *driver, GError **error)
 {
     g_autofree char *prompt = next_prompt(driver);
     g_autoptr(cJSON) attempt = json_object(
@@ -127,15 +137,10 @@ static enum outcome play_attempt(struct driver *driver, GError **error)
         json_number(driver->progress.attempt), "prompt", json_string(prompt), NULL);
     watch_prompt(driver, prompt);
     if (!make_attempt(driver, prompt, attempt, error))
-        return OUTCOME_SETUP;
-    enum outcome outcome = driver->assignment->standing->refused ? OUTCOME_CAPPED
-                           : driver->assignment->counters->stop  ? OUTCOME_INTERRUPTED
-                                                                 : OUTCOME_SCORED;
-    if (outcome == OUTCOME_SCORED)
-        outcome = add_verdict(driver, attempt, error) ? classify_failure(driver, attempt, error)
-                                                      : OUTCOME_SETUP;
+        return RUN_BAD_SETUP;
+    enum run_outcome outcome = judge_attempt(driver, attempt, error);
     g_autoptr(cJSON) exchanges = cJSON_DetachItemFromObject(attempt, "exchanges");
-    if (outcome != OUTCOME_SCORED) {
+    if (outcome != RUN_SCORED) {
         trajectory_append(driver->folder, attempt, exchanges, true, NULL);
         record_pause(driver, attempt);
         return outcome;
@@ -143,21 +148,21 @@ static enum outcome play_attempt(struct driver *driver, GError **error)
     watch_verdict(driver, attempt);
     return trajectory_append(driver->folder, attempt, exchanges, false, error) &&
                    driver_append(driver, attempt, error)
-               ? OUTCOME_SCORED
-               : OUTCOME_SETUP;
+               ? RUN_SCORED
+               : RUN_BAD_SETUP;
 }
 
-static enum outcome replace_work(struct driver *driver, GError **error)
+static enum run_outcome replace_work(struct driver *driver, GError **error)
 {
     g_autoptr(cJSON) line = json_object("type", json_string("reference"), "turn",
                                         json_number(driver->progress.turn), NULL);
     if (!reference_put_in_place(driver, error))
-        return OUTCOME_SETUP;
+        return RUN_BAD_SETUP;
     if (driver->assignment->counters->stop)
-        return OUTCOME_INTERRUPTED;
+        return RUN_INTERRUPTED;
     g_tree_unref(driver->sources);
     driver->sources = sources_read(driver->installed->box->outside.workspace);
-    return driver_append(driver, line, error) ? OUTCOME_SCORED : OUTCOME_SETUP;
+    return driver_append(driver, line, error) ? RUN_SCORED : RUN_BAD_SETUP;
 }
 
 static bool has_failed_turn(const struct driver *driver)
@@ -173,38 +178,37 @@ static bool is_over(const struct driver *driver)
                : turns_left <= 0;
 }
 
-/* Why the run should pause, or OUTCOME_SCORED if it should go on. */
-static enum outcome reason_to_pause(const struct driver *driver)
+/* Why the run should pause, or RUN_SCORED if it should go on. */
+static enum run_outcome reason_to_pause(const struct driver *driver)
 {
     const struct counters *counters = driver->assignment->counters;
     if (counters->stop)
-        return OUTCOME_INTERRUPTED;
-    return budget_reached_cap(&counters->budget) ? OUTCOME_CAPPED : OUTCOME_SCORED;
+        return RUN_INTERRUPTED;
+    return budget_reached_cap(&counters->budget) ? RUN_CAPPED : RUN_SCORED;
 }
 
-static enum outcome play_step(struct driver *driver, GError **error)
+static enum run_outcome play_next(struct driver *driver, GError **error)
 {
     g_autofree char *backup = g_build_filename(driver->folder, BACKUP, NULL);
-    enum outcome pause = reason_to_pause(driver);
-    if (pause != OUTCOME_SCORED)
+    enum run_outcome pause = reason_to_pause(driver);
+    if (pause != RUN_SCORED)
         return pause;
     if (!arm_check_files(driver->arm, error) ||
-        !backup_save(driver->installed->box->folder, backup, agent_folders, driver->progress.steps,
-                     error))
-        return OUTCOME_SETUP;
+        !backup_save(driver->installed->box->folder, backup, agent_folders,
+                     driver->progress.backup_label, error))
+        return RUN_BAD_SETUP;
     return has_failed_turn(driver) ? replace_work(driver, error) : play_attempt(driver, error);
 }
 
-enum outcome driver_play(struct driver *driver, GError **error)
+enum run_outcome driver_play(struct driver *driver, GError **error)
 {
     driver->sources = sources_read(driver->installed->box->outside.workspace);
     while (!is_over(driver)) {
-        enum outcome outcome = play_step(driver, error);
-        if (outcome != OUTCOME_SCORED)
+        enum run_outcome outcome = play_next(driver, error);
+        if (outcome != RUN_SCORED)
             return outcome;
     }
     g_autoptr(cJSON) end = json_object("type", json_string("end"), "time", record_time(),
                                        "turns_passed", json_number(driver->progress.passed), NULL);
-    return driver->progress.ended || driver_append(driver, end, error) ? OUTCOME_SCORED
-                                                                       : OUTCOME_SETUP;
+    return driver->progress.ended || driver_append(driver, end, error) ? RUN_SCORED : RUN_BAD_SETUP;
 }

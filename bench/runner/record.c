@@ -3,7 +3,7 @@
 #include "base/bom.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "bench/order.h"
+#include "base/sort.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -31,7 +31,7 @@ GPtrArray *record_find_all(const char *folder, int depth)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     find_records(paths, folder, depth);
-    g_ptr_array_sort(paths, compare_strings);
+    sort_strings(paths);
     return paths;
 }
 
@@ -119,6 +119,11 @@ cJSON *record_time(void)
     return json_string_take(g_date_time_format(time, "%FT%TZ"));
 }
 
+bool record_is_work(const cJSON *line)
+{
+    return json_is(line, "type", "attempt") || json_is(line, "type", "reference");
+}
+
 static void next_turn(struct progress *progress)
 {
     progress->turn++;
@@ -146,9 +151,9 @@ void progress_advance(struct progress *progress, const cJSON *line)
     progress->half_done |= json_is(line, "type", "pause");
     if (json_is(line, "type", "end") || json_is(line, "type", "amendment"))
         progress->ended = json_is(line, "type", "end");
-    if (!json_is(line, "type", "attempt") && !json_is(line, "type", "reference"))
+    if (!record_is_work(line))
         return;
-    progress->steps++;
+    progress->backup_label++;
     progress->half_done = false;
     progress->replaced = json_is(line, "type", "reference");
     if (progress->replaced)

@@ -24,12 +24,15 @@ bool record_append(int fd, const cJSON *lines, GError **error);
 /* The time now, as a line gives it. */
 cJSON *record_time(void);
 
+/* Whether the line tells of an attempt, or of a replacement of the work by the reference. */
+bool record_is_work(const cJSON *line);
+
 /* How far a run has got. */
 struct progress {
     int turn, attempt; /* what comes next */
     int restarts;      /* in this turn so far */
     int passed;        /* turns */
-    int steps;         /* attempts, and replacements by the reference */
+    int backup_label;  /* of the backup made before what comes next */
     struct last_request last_request;
     bool launched;  /* this arm's agent has made an attempt; shared turns do not count */
     bool half_done; /* an attempt was paused and not rolled back, as by release 0.1.0 */

@@ -33,7 +33,7 @@ static void apply_line(struct driver *driver, const cJSON *line)
     progress_advance(&driver->progress, line);
     driver->assignment->standing->turn = driver->progress.turn;
     driver->assignment->standing->passed = driver->progress.passed;
-    if (json_is(line, "type", "attempt") || json_is(line, "type", "reference"))
+    if (record_is_work(line))
         text_assign(&driver->feedback, json_get_string(line, "feedback"));
 }
 
@@ -61,7 +61,7 @@ static bool fork_from_trunk(struct driver *driver, GError **error)
         !folders_copy(trunk, driver->folder, (const char *[]){EXCHANGES_NAME, NULL}, error))
         return false;
     json_foreach (line, record) {
-        if (json_is(line, "type", "attempt") || json_is(line, "type", "reference")) {
+        if (record_is_work(line)) {
             json_set(line, "shared", json_bool(true));
             apply_line(driver, json_append(driver->unwritten, json_copy(line)));
         }
@@ -69,7 +69,7 @@ static bool fork_from_trunk(struct driver *driver, GError **error)
     return true;
 }
 
-/* Puts the agent's folders as they were before the step that was cut short, if one was. */
+/* Puts the agent's folders as they were before the work that was cut short, if any was. */
 static bool resume(struct driver *driver, const cJSON *record, GError **error)
 {
     g_autofree char *backup = g_build_filename(driver->folder, BACKUP, NULL);
@@ -77,7 +77,7 @@ static bool resume(struct driver *driver, const cJSON *record, GError **error)
     json_foreach (line, record)
         apply_line(driver, line);
     return (!amendment || driver_append(driver, amendment, error)) &&
-           (backup_label(backup) != driver->progress.steps ||
+           (backup_label(backup) != driver->progress.backup_label ||
             folders_copy(backup, driver->folder, agent_folders, error));
 }
 
@@ -137,45 +137,45 @@ static void write_trajectory(const struct driver *driver)
 {
     g_autoptr(GError) error = NULL;
     if (!trajectory_write(driver->folder, driver->arm, driver->assignment->seed, &error))
-        report_error(driver->assignment, OUTCOME_SCORED, error);
+        report_error(driver->assignment, RUN_SCORED, error);
 }
 
-static enum outcome play_folder(struct driver *driver, GError **error)
+static enum run_outcome play_folder(struct driver *driver, GError **error)
 {
     g_autofree char *path = g_build_filename(driver->folder, RECORD_NAME, NULL);
     g_mkdir_with_parents(driver->folder, 0755);
     driver->record = record_open(path, error);
     g_autoptr(cJSON) record = driver->record >= 0 ? record_read(path, error) : NULL;
     if (!record)
-        return OUTCOME_SETUP;
-    enum outcome outcome =
-        prepare(driver, record, error) ? driver_play(driver, error) : OUTCOME_SETUP;
+        return RUN_BAD_SETUP;
+    enum run_outcome outcome =
+        prepare(driver, record, error) ? driver_play(driver, error) : RUN_BAD_SETUP;
     g_clear_pointer(&driver->installed, installed_agent_free);
     run_folder_restore(driver->folder);
-    if (outcome == OUTCOME_SCORED)
+    if (outcome == RUN_SCORED)
         remove_backups(driver);
     write_trajectory(driver);
     return outcome;
 }
 
-static enum outcome drive(struct driver *driver)
+static enum run_outcome drive(struct driver *driver)
 {
     const struct assignment *assignment = driver->assignment;
     g_autoptr(GError) error = NULL;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     driver->folder = study_path(assignment->study, driver->arm, assignment->seed, NULL);
     driver->unwritten = json_array(NULL);
-    enum outcome outcome = play_folder(driver, &error);
+    enum run_outcome outcome = play_folder(driver, &error);
     g_free(driver->folder);
     g_free(driver->feedback);
     cJSON_Delete(driver->unwritten);
     g_clear_pointer(&driver->sources, g_tree_unref);
-    if (outcome == OUTCOME_SETUP && assignment->counters->stop)
-        return OUTCOME_INTERRUPTED; /* an interrupt also makes a task's scripts fail */
+    if (outcome == RUN_BAD_SETUP && assignment->counters->stop)
+        return RUN_INTERRUPTED; /* an interrupt also makes a task's scripts fail */
     return report_error(assignment, outcome, error);
 }
 
-enum outcome run_play(const struct assignment *assignment)
+enum run_outcome run_play(const struct assignment *assignment)
 {
     g_autoptr(GError) error = NULL;
     const struct arm *arm = assignment->arm;
@@ -186,7 +186,7 @@ enum outcome run_play(const struct assignment *assignment)
     int link[2], status = 0;
     pid_t driver = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) == 0 ? fork() : -1;
     if (driver < 0)
-        return cli_fail(OUTCOME_SETUP, "cannot start a run: %s", g_strerror(errno));
+        return cli_fail(RUN_BAD_SETUP, "cannot start a run: %s", g_strerror(errno));
     close(link[driver == 0 ? 0 : 1]);
     if (driver == 0)
         return drive(

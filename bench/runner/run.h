@@ -8,13 +8,13 @@
 #include "bench/runner/meter.h"
 #include "bench/runner/study.h"
 
-/* Also the exit statuses of `stamina-bench run`. */
-enum outcome {
-    OUTCOME_SCORED = 0,
-    OUTCOME_SETUP = 2,
-    OUTCOME_UNAVAILABLE = 3,
-    OUTCOME_CAPPED = 4,
-    OUTCOME_INTERRUPTED = 130,
+/* How a run, or a part of it, ended. These are also the exit statuses of `stamina-bench run`. */
+enum run_outcome {
+    RUN_SCORED = 0,
+    RUN_BAD_SETUP = 2,
+    RUN_UNAVAILABLE = 3,
+    RUN_CAPPED = 4,
+    RUN_INTERRUPTED = 130,
 };
 
 struct standing {
@@ -39,4 +39,4 @@ struct assignment {
 
 /* Plays the run from where its results end. The calling process, which must have one thread,
  * becomes the gateway. Says on stderr what went wrong, if anything did. */
-enum outcome run_play(const struct assignment *assignment);
+enum run_outcome run_play(const struct assignment *assignment);

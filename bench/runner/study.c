@@ -30,7 +30,7 @@ struct schedule {
     GArray *entries;
     struct counters *counters;
     int running;
-    enum outcome outcome; /* the first outcome other than OUTCOME_SCORED */
+    enum run_outcome outcome; /* the first outcome other than RUN_SCORED */
     gint64 start, last_shown;
     bool on_terminal;
 };
@@ -205,13 +205,13 @@ static void start_run(struct schedule *schedule, guint index)
     if (entry->pid > 0)
         schedule->running++;
     else
-        schedule->outcome = cli_fail(OUTCOME_SETUP, "cannot start a run: %s", g_strerror(errno));
+        schedule->outcome = cli_fail(RUN_BAD_SETUP, "cannot start a run: %s", g_strerror(errno));
 }
 
 static void start_runs(struct schedule *schedule)
 {
     for (guint i = 0; i < schedule->entries->len && schedule->running < schedule->study->jobs &&
-                      schedule->outcome == OUTCOME_SCORED;
+                      schedule->outcome == RUN_SCORED;
          i++) {
         const struct entry *entry = entry_at(schedule, i);
         if (!entry->started && (entry->trunk < 0 || entry_at(schedule, entry->trunk)->scored))
@@ -229,7 +229,7 @@ static void reap_runs(struct schedule *schedule)
         entry->pid = 0;
         entry->scored = status == 0;
         schedule->running--;
-        if (schedule->outcome == OUTCOME_SCORED)
+        if (schedule->outcome == RUN_SCORED)
             schedule->outcome = process_status(status);
         clear_progress(schedule);
         fprintf(stderr, "%s, seed %d: %s %d of %d turns%s\n", entry->arm->name, entry->seed,
@@ -253,7 +253,7 @@ static void play(struct schedule *schedule)
         show_progress(schedule);
         int signal = sigtimedwait(&taken, NULL, &(struct timespec){.tv_sec = 1});
         if (signal == SIGINT || signal == SIGTERM) {
-            schedule->outcome = OUTCOME_INTERRUPTED;
+            schedule->outcome = RUN_INTERRUPTED;
             if (atomic_exchange(&schedule->counters->stop, true))
                 break;
         }
@@ -265,15 +265,15 @@ static void play(struct schedule *schedule)
 static int conclude(const struct schedule *schedule)
 {
     g_autofree char *used = spending(schedule);
-    if (schedule->outcome == OUTCOME_CAPPED)
-        return cli_fail(OUTCOME_CAPPED, "paused at %s. A higher %s goes on from here.", used,
+    if (schedule->outcome == RUN_CAPPED)
+        return cli_fail(RUN_CAPPED, "paused at %s. A higher %s goes on from here.", used,
                         budget_reached_cap(&schedule->counters->budget));
-    if (schedule->outcome != OUTCOME_SCORED && schedule->outcome != OUTCOME_SETUP)
+    if (schedule->outcome != RUN_SCORED && schedule->outcome != RUN_BAD_SETUP)
         return cli_fail(schedule->outcome, "paused. The same command goes on from here.");
     g_autofree char *folder = g_shell_quote(schedule->study->folder);
-    if (schedule->outcome == OUTCOME_SCORED && schedule->counters->budget.nanodollars > 0)
+    if (schedule->outcome == RUN_SCORED && schedule->counters->budget.nanodollars > 0)
         fprintf(stderr, "The study has used %s.\n", used);
-    if (schedule->outcome == OUTCOME_SCORED && !schedule->study->watch)
+    if (schedule->outcome == RUN_SCORED && !schedule->study->watch)
         fprintf(stderr, "For the scores: stamina-bench report %s\n", folder);
     return schedule->outcome;
 }
@@ -285,7 +285,7 @@ int study_run(const struct study *self)
     struct counters *counters =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (counters == MAP_FAILED)
-        return cli_fail(OUTCOME_SETUP, "out of memory");
+        return cli_fail(RUN_BAD_SETUP, "out of memory");
     counters->budget.token_cap = self->token_cap;
     counters->budget.cost_cap = self->cost_cap;
     struct schedule schedule = {self, entries, counters, .on_terminal = isatty(STDERR_FILENO)};
@@ -298,7 +298,7 @@ int study_run(const struct study *self)
     for (guint i = 0; i < self->arms->len && !error; i++)
         load_earlier_runs(&schedule, self->arms->pdata[i], &error);
     if (error)
-        schedule.outcome = cli_fail(OUTCOME_SETUP, "%s", error->message);
+        schedule.outcome = cli_fail(RUN_BAD_SETUP, "%s", error->message);
     play(&schedule);
     int outcome = conclude(&schedule);
     munmap(counters, size);

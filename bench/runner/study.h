@@ -32,5 +32,5 @@ cJSON *study_describe(const struct study *self);
 /* fork.c: makes the trunk from the first arm, and checks that every arm can go on from it. */
 bool study_fork_at(struct study *self, int turn, GError **error);
 
-/* Plays what is left of it, with progress on stderr. Returns an enum outcome. */
+/* Plays what is left of it, with progress on stderr. Returns an enum run_outcome. */
 int study_run(const struct study *self);

@@ -38,9 +38,9 @@ static void run_take(struct coder *coder, char *command)
     g_free(command);
 }
 
-static void edit(struct coder *coder, const char *path, const char *text, const char *goal)
+static void edit(struct coder *coder, const char *path, const char *text, const char *target)
 {
-    g_autoptr(GArray) hunks = hunks_between(text, goal);
+    g_autoptr(GArray) hunks = hunks_between(text, target);
     for (guint i = 0; i < hunks->len; i++) {
         const struct hunk *hunk = &g_array_index(hunks, struct hunk, i);
         call(coder, &(struct step){STEP_EDIT, path, hunk->after, hunk->before});
@@ -49,16 +49,16 @@ static void edit(struct coder *coder, const char *path, const char *text, const 
 
 static void change(struct coder *coder, const char *path, const struct known_file *file)
 {
-    g_autofree char *goal = target_files_text(&coder->targets, path, file->text);
-    struct step write = {STEP_WRITE, path, goal};
-    if (!*goal)
+    g_autofree char *target = target_files_text(&coder->targets, path, file->text);
+    struct step write = {STEP_WRITE, path, target};
+    if (!*target)
         run_take(coder, known_files_removal_command(path));
     else if (file->mismatches >= MISMATCHES_TO_USE_SHELL)
         run_take(coder, step_to_command(&write));
     else if (file->mismatches >= MISMATCHES_TO_REWRITE || !*file->text)
         call(coder, &write);
     else
-        edit(coder, path, file->text, goal);
+        edit(coder, path, file->text, target);
 }
 
 static bool needs_reading(const struct coder *coder, const char *path,

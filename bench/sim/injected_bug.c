@@ -67,11 +67,11 @@ static bool points_at(const struct message *message, const char *entity, const c
 /* Whether a report led the coder to the bug. Each report since the file last changed is a
  * chance. */
 static bool is_found(const struct visible_task *visible, const struct known_file *file,
-                     const char *entity, const char *member, double fix_rate, struct rng *rng)
+                     const char *entity, const char *member, double mend_rate, struct rng *rng)
 {
     for (int i = visible->first_message; i < (int)visible->request->messages->len; i++) {
         if (points_at(request_message(visible->request, i), entity, member) &&
-            rng_chance(rng, fix_rate) && i >= file->changed_at)
+            rng_chance(rng, mend_rate) && i >= file->changed_at)
             return true;
     }
     return false;

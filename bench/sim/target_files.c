@@ -101,17 +101,17 @@ char *target_files_text(const struct target_files *targets, const char *path, co
     g_autoptr(cJSON) present = parts_of(text);
     g_autoptr(cJSON) meant = parts_of(meant_text);
     g_autoptr(cJSON) right = parts_of(text_at(targets->right, path));
-    GString *goal = g_string_new(NULL);
+    GString *target = g_string_new(NULL);
     json_foreach (part, right) {
         bool is_done = cJSON_Compare(part, json_member(present, part->string), true);
         const cJSON *choice = is_done ? part : json_member(meant, part->string);
-        g_string_append(goal, choice ? choice->valuestring : "");
+        g_string_append(target, choice ? choice->valuestring : "");
     }
     json_foreach (part, meant) {
         if (!json_member(right, part->string) && json_member(present, part->string))
-            g_string_append(goal, part->valuestring);
+            g_string_append(target, part->valuestring);
     }
-    return g_string_free(goal, false);
+    return g_string_free(target, false);
 }
 
 bool target_files_match(const struct target_files *targets, const char *path,
@@ -119,6 +119,6 @@ bool target_files_match(const struct target_files *targets, const char *path,
 {
     if (!file->sum)
         return false;
-    g_autofree char *goal = target_files_text(targets, path, file->text);
-    return known_file_is(file, goal) || known_file_is(file, text_at(targets->right, path));
+    g_autofree char *target = target_files_text(targets, path, file->text);
+    return known_file_is(file, target) || known_file_is(file, text_at(targets->right, path));
 }
