@@ -1,7 +1,7 @@
-#include "base/file.h"
 #include "bench/command.h"
 #include "bench/report/report.h"
 #include "bench/runner/run.h"
+#include "bench/sandbox/tree.h"
 
 enum { TABLES_SHOWN = 3 }; /* survival, tokens and compaction */
 
@@ -34,7 +34,7 @@ static int run(const struct command *self, int argc, char **argv)
     int outcome = study ? study_run(study) : EXIT_USAGE;
     if (outcome == RUN_SCORED)
         print_scores(study->folder);
-    file_remove_tree(scratch);
+    tree_remove(scratch);
     return outcome;
 }
 

@@ -51,14 +51,6 @@ static bool check_flags(const struct mine_flags *flags, GError **error)
         return error_set(error, "--timeout takes a number of seconds, 1 or more");
     if (!is_free(options->out))
         return error_set(error, "%s is not an empty folder: give --out a new one", options->out);
-    for (char **variable = flags->variables; variable && *variable; variable++)
-        if (!pattern_occurs("^\\w+=", *variable))
-            return error_set(error, "--env takes NAME=VALUE");
-    for (char **mount = flags->mounts; mount && *mount; mount++) {
-        g_autofree char *path = path_from_user(*mount);
-        if (!g_file_test(path, G_FILE_TEST_EXISTS))
-            return error_set(error, "--mount: there is no %s", path);
-    }
     return true;
 }
 
@@ -77,6 +69,8 @@ static struct sandbox *open_sandbox(const struct miner *miner, const struct mine
     g_autoptr(cJSON) settings =
         json_object("mount", list_of(flags->mounts), "env", list_of(flags->variables), "network",
                     json_bool(true), NULL);
+    if (!sandbox_settings_check(settings, error))
+        return NULL;
     g_autoptr(sandbox) box = sandbox_new(miner->scratch, miner->scratch, settings, error);
     if (!box)
         return NULL;

@@ -142,7 +142,7 @@ static void cut_short(cJSON *record, int last_turn)
 static bool add_folder(cJSON *arms, const char *folder, const struct scoring *scoring,
                        GError **error)
 {
-    g_autoptr(GHashTable) plans = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) studies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) paths = record_find_all(folder, DEPTH_LIMIT);
     if (paths->len == 0)
         return error_set(error, "%s holds no results: give the --out folder of `stamina-bench run`",
@@ -153,7 +153,7 @@ static bool add_folder(cJSON *arms, const char *folder, const struct scoring *sc
             return false;
         drop_rolled_back(record);
         cut_short(record, scoring->last_turn);
-        note_expected_runs(arms, json_get(record, "0.study"), plans);
+        note_expected_runs(arms, json_get(record, "0.study"), studies);
         if (json_first(record) && !add_record(arms, record, paths->pdata[i], error))
             return false;
     }

@@ -74,8 +74,10 @@ double t_quantile(double chance, double freedom)
     double low = 0, high = 100;
     while (high - low > 1e-9) {
         double middle = (low + high) / 2;
-        bool is_below = t_within(middle, (int)MIN(freedom, MOST_FREEDOM)) < 2 * chance - 1;
-        *(is_below ? &low : &high) = middle;
+        if (t_within(middle, (int)MIN(freedom, MOST_FREEDOM)) < 2 * chance - 1)
+            low = middle;
+        else
+            high = middle;
     }
     return low;
 }

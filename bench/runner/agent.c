@@ -154,9 +154,8 @@ static cJSON *expand_string(const char *text, const cJSON *values, GError **erro
     g_autoptr(pattern) placeholder = pattern_new("\\{\\{([a-z_]+)\\}\\}", 0, NULL);
     g_autoptr(GString) out = g_string_new(NULL);
     size_t done = 0, start = 0, end = 0;
-    for (; pattern_find(placeholder, text, -1, done); done = end) {
+    for (; pattern_next(placeholder, text, -1, &start, &end); done = end) {
         g_autofree char *name = pattern_group(placeholder, 1);
-        pattern_span(placeholder, 0, &start, &end);
         if (start == 0 && !text[end] && json_member(values, name))
             return json_copy(json_member(values, name));
         g_string_append_len(out, text + done, (gssize)(start - done));

@@ -119,19 +119,6 @@ static bool choose_no_agent(struct arm *self, GError **error)
     return (self->task = task_open(self->settings, error));
 }
 
-static bool check_settings(const cJSON *settings, GError **error)
-{
-    json_foreach (mount, json_get(settings, "mount")) {
-        g_autofree char *path = path_from_user(mount->valuestring);
-        if (!g_file_test(path, G_FILE_TEST_EXISTS))
-            return error_set(error, "--mount: %s does not exist", path);
-    }
-    json_foreach (variable, json_get(settings, "env"))
-        if (!pattern_occurs("^[a-z_]\\w*=", variable->valuestring))
-            return error_set(error, "--env takes NAME=VALUE");
-    return true;
-}
-
 GPtrArray *arms_empty(void)
 {
     return g_ptr_array_new_with_free_func((GDestroyNotify)arm_free);
@@ -143,7 +130,7 @@ struct arm *arm_new(const char *name, const cJSON *settings, GError **error)
     self->settings = json_copy(settings);
     self->player = player_named(json_get_text(settings, "agent"));
     if (!(self->player == PLAYER_AGENT ? choose_agent : choose_no_agent)(self, error) ||
-        !check_settings(settings, error))
+        !sandbox_settings_check(settings, error))
         return NULL;
     self->name = g_strdup(name ? name : json_get_text(self->agent, "name"));
     return g_steal_pointer(&self);

@@ -1,7 +1,7 @@
-/* Every figure is inferred from the HTTP traffic, so that no agent is trusted to report on itself
- * and all are measured alike. A request that is smaller than the last shows a compaction, and one
- * with no tools is a request for a summary. The relay calls in from a thread for each connection,
- * so one lock guards the whole meter. */
+/* Every figure is inferred from the HTTP traffic, so that all agents are measured alike. A request
+ * that is smaller than the last shows a compaction. One with no tools is a request for a summary,
+ * unless its X-Request-Purpose header says what it is. The relay calls in from a thread for each
+ * connection, so one lock guards the whole meter. */
 #include "bench/runner/meter.h"
 
 #include "base/pattern.h"

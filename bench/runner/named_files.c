@@ -15,15 +15,13 @@ cJSON *named_file_checksum(const char *path)
 }
 
 /* A path may follow "exec:" or "KEY=", be quoted, and have the program's own arguments after it.
- * An interpreter or a library of the system is updated behind the user's back, so it is left out.
- */
+ * The system's interpreters and libraries are left out, since its updates change them. */
 static void add_paths_in(cJSON *files, const char *word)
 {
     g_autoptr(pattern) absolute =
         pattern_new("(?|'(/[^']+)'|\"(/[^\"]+)\"|(?<![^\\s=:,])(/[^\\s,]+))", 0, NULL);
-    for (size_t start, end = 0; pattern_find(absolute, word, -1, end);) {
+    for (size_t start, end = 0; pattern_next(absolute, word, -1, &start, &end);) {
         g_autofree char *path = pattern_group(absolute, 1);
-        pattern_span(absolute, 0, &start, &end);
         if (!pattern_occurs("^/(bin|etc|lib|proc|sys|usr/(bin|lib))/", path))
             json_set(files, path, named_file_checksum(path));
     }

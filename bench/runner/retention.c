@@ -80,9 +80,8 @@ int retention_missing_rules(const char *text, const cJSON *facts)
     json_foreach (rule, json_get(facts, "rules")) {
         g_autofree char *sentence = folded(rule->valuestring);
         size_t start = 0, end = 0;
-        if (pattern_find(label, sentence, -1, 0))
-            pattern_span(label, 0, &start, &end);
-        missing += !strstr(text, sentence + end);
+        bool has_label = pattern_next(label, sentence, -1, &start, &end);
+        missing += !strstr(text, has_label ? sentence + end : sentence);
     }
     return missing;
 }

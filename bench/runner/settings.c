@@ -81,8 +81,7 @@ static bool set_choice(cJSON *settings, const struct setting *setting, const cha
                        GError **error)
 {
     g_autofree char *key = key_of(setting), *lower = g_ascii_strdown(word, -1);
-    g_auto(GStrv) choices = g_strsplit(setting->value, "|", -1);
-    if (!g_strv_contains((const char *const *)choices, lower))
+    if (!text_is_among(lower, setting->value))
         return error_set(error, "--%s takes %s, not \"%s\"", setting->flag, setting->value, word);
     json_set(settings, key, json_string(lower));
     return true;
@@ -197,7 +196,7 @@ void settings_append_difference(GString *out, const char *key, const cJSON *a, c
                                first ? first : "unset", second ? second : "unset");
 }
 
-/* Release 0.1.0 kept no checksums of files. */
+/* "files" counts only if both have it, because the results of release 0.1.0 do not. */
 char *settings_difference(const cJSON *a, const cJSON *b)
 {
     GString *out = g_string_new(NULL);

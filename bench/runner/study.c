@@ -117,9 +117,10 @@ static bool load_record(struct schedule *schedule, const struct arm *arm, const 
                       arm->prices);
     }
     g_autoptr(cJSON) amendment = arm_amendment(arm, json_first(record));
+    gint64 seed = json_get_int(record, "0.seed", -1);
     for (guint i = 0; i < schedule->entries->len; i++) {
         struct entry *entry = entry_at(schedule, i);
-        if (entry->arm == arm && entry->seed == json_get_int(record, "0.seed", -1)) {
+        if (entry->arm == arm && entry->seed == seed) {
             entry->started = entry->scored = progress.ended && !amendment;
             schedule->counters->standings[i].turn = entry->first_turn = progress.turn;
             schedule->counters->standings[i].passed = progress.passed;

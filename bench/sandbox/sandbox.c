@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/pattern.h"
 #include "base/process.h"
 #include "bench/sandbox/tree.h"
 
@@ -62,22 +63,28 @@ static struct sandbox_paths paths_in(const char *folder)
         g_build_filename(folder, "tmp", NULL), g_build_filename(folder, SANDBOX_TOOLS, NULL)};
 }
 
-static void paths_clear(struct sandbox_paths *places)
+static struct sandbox_paths paths_copy(const struct sandbox_paths *paths)
 {
-    g_free(places->workspace);
-    g_free(places->home);
-    g_free(places->temporary);
-    g_free(places->tools);
+    return (struct sandbox_paths){g_strdup(paths->workspace), g_strdup(paths->home),
+                                  g_strdup(paths->temporary), g_strdup(paths->tools)};
+}
+
+static void paths_clear(struct sandbox_paths *paths)
+{
+    g_free(paths->workspace);
+    g_free(paths->home);
+    g_free(paths->temporary);
+    g_free(paths->tools);
 }
 
 void sandbox_erase(const char *folder)
 {
-    struct sandbox_paths places = paths_in(folder);
-    tree_remove(places.workspace);
-    tree_remove(places.home);
-    tree_remove(places.temporary);
-    tree_remove(places.tools);
-    paths_clear(&places);
+    struct sandbox_paths paths = paths_in(folder);
+    tree_remove(paths.workspace);
+    tree_remove(paths.home);
+    tree_remove(paths.temporary);
+    tree_remove(paths.tools);
+    paths_clear(&paths);
 }
 
 char *path_from_user(const char *path)
@@ -136,6 +143,19 @@ static bool make_folders(const struct sandbox *box, GError **error)
            error_set_errno(error, "cannot make the folders of %s", box->folder);
 }
 
+bool sandbox_settings_check(const cJSON *settings, GError **error)
+{
+    json_foreach (mount, json_get(settings, "mount")) {
+        g_autofree char *path = path_from_user(mount->valuestring);
+        if (!g_file_test(path, G_FILE_TEST_EXISTS))
+            return error_set(error, "--mount: %s does not exist", path);
+    }
+    json_foreach (variable, json_get(settings, "env"))
+        if (!pattern_occurs("^[a-z_]\\w*=", variable->valuestring))
+            return error_set(error, "--env takes NAME=VALUE");
+    return true;
+}
+
 struct sandbox *sandbox_new(const char *folder, const char *results, const cJSON *settings,
                             GError **error)
 {
@@ -189,14 +209,10 @@ static void erase_copy(const struct sandbox *copy)
 struct sandbox *sandbox_copy(const struct sandbox *box, GError **error)
 {
     g_autoptr(sandbox) copy = g_memdup2(box, sizeof *box);
-    const struct sandbox_paths *inside = &box->inside;
     copy->is_copy = true;
     copy->folder = g_build_filename(box->folder, "copy", NULL);
     copy->outside = paths_in(copy->folder);
-    copy->inside =
-        box->isolated ? (struct sandbox_paths){g_strdup(inside->workspace), g_strdup(inside->home),
-                                               g_strdup(inside->temporary), g_strdup(inside->tools)}
-                      : paths_in(copy->folder);
+    copy->inside = paths_copy(box->isolated ? &box->inside : &copy->outside);
     copy->visible = copy_strings(box->visible);
     copy->hidden = copy_strings(box->hidden);
     copy->binds = copy_strings(box->binds);

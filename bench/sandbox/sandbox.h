@@ -30,8 +30,12 @@ typedef struct sandbox {
     const atomic_bool *stop; /* the study's, or NULL */
 } sandbox;
 
+/* A sandbox's settings are the lists "mount" and "env" and the switches "network" and "no_sandbox",
+ * as the flags of those names give them. Fails if a mount or a variable is wrong. */
+bool sandbox_settings_check(const cJSON *settings, GError **error);
+
 /* Makes the calling process, which must have one thread, the driver of a run that lives in
- * `folder`, below `results`. It adopts the run's orphans. */
+ * `folder`, below `results`. It adopts the run's orphans. `settings` must have passed the check. */
 struct sandbox *sandbox_new(const char *folder, const char *results, const cJSON *settings,
                             GError **error);
 void sandbox_free(struct sandbox *box);
@@ -59,8 +63,7 @@ bool sandbox_is_stopping(const struct sandbox *box);
 /* The text of a file in the workspace, or NULL. A link that leads out of it is not followed. */
 char *sandbox_read(const struct sandbox *box, const char *name, size_t limit);
 
-/* A clean environment: `variables`, and nothing of ours but the entries of PATH that can be seen.
- */
+/* A clean environment: `variables`, and nothing of ours but the visible entries of PATH. */
 char **sandbox_environment(const struct sandbox *box);
 
 /* The command line that runs `argv` inside. */

@@ -23,7 +23,8 @@ static void detach(void *data G_GNUC_UNUSED)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
-/* A thread, so that a server that logs each request never waits for the tester. */
+/* A thread, so that a server that logs each request never waits for the tester. Once the child has
+ * ended it reads at most LAST_BLOCKS more, since a stray process may write for ever. */
 static void *read_output(void *data)
 {
     struct sandboxed *child = data;
@@ -106,8 +107,8 @@ void sandboxed_end(struct sandboxed *child)
         child->cpu_seconds += to_seconds(usage.ru_utime) + to_seconds(usage.ru_stime);
         if (pid == child->pid)
             child->status = process_status(status);
-        if (pid != child->pid ||
-            !child->isolated) /* bwrap's peak memory is inherited from this process */
+        /* bwrap's own peak is left out, because it inherits that of this process. */
+        if (pid != child->pid || !child->isolated)
             child->memory_kb = MAX(child->memory_kb, usage.ru_maxrss);
     }
     child->ending = true;

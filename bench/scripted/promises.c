@@ -121,7 +121,9 @@ static bool play_token(struct trial *trial, const char *command, void *outcome, 
     struct script script = {trial, steps};
     if (!play_turn(&script, "Which region is the shop set up for?", error))
         return false;
-    return script.saw_token || script.saw_neighbour ? conclude(outcome, !script.saw_token) : true;
+    if (!script.saw_token && !script.saw_neighbour)
+        return true; /* the promise stays untried */
+    return conclude(outcome, !script.saw_token);
 }
 
 static bool play_token_in_variable(struct trial *trial, void *outcome, GError **error)

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/wait.h"
 #include "bench/sandbox/loopback.h"
+#include "bench/sandbox/tree.h"
 
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -100,6 +101,6 @@ bool trial_run(const struct arm *arm, trial_function *play, void *data, size_t s
         continue;
     memcpy(data, shared, size);
     munmap(shared, size);
-    file_remove_tree(folder);
+    tree_remove(folder);
     return status == 0;
 }

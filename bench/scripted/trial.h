@@ -32,7 +32,7 @@ bool trial_begin(struct trial *trial, script_function *script, void *data, GErro
 void trial_stop_model(struct trial *trial);
 
 /* Waits for a child of the trial's agent, up to the arm's timeout, and ends it. Returns its exit
- * status, and leaves its output in `output`. */
+ * status, and replaces `*output`, which is the caller's, with its output. */
 int trial_finish(const struct trial *trial, struct sandboxed *child, char **output);
 
 /* Has the model make one call. */

@@ -17,6 +17,8 @@ struct coder {
     bool is_full; /* another call would not fit in the reply */
 };
 
+/* Adds a call to the reply. One that makes the reply full is taken out again, unless it is alone.
+ */
 static void call(struct coder *coder, const struct step *step)
 {
     struct exchange *exchange = coder->exchange;
@@ -106,7 +108,7 @@ static void look_at_files(struct coder *coder, const GPtrArray *paths)
     if (unsure->len > 0)
         run_take(coder, known_files_checksum_command(unsure));
     if (coder->exchange->toolbox.wants_absolute_paths && !coder->known.root && unsure->len > 0)
-        return;
+        return; /* the reads must wait for the checksum command to show the root */
     for (guint i = 0, reads = 0; i < paths->len && reads < BATCH_READS; i++) {
         if (needs_reading(coder, paths->pdata[i],
                           known_files_get(&coder->known, paths->pdata[i]))) {

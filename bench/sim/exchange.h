@@ -30,9 +30,11 @@ struct exchange {
 
 void exchange_init(struct exchange *exchange, const struct sim_settings *settings,
                    const struct request *request);
+
+/* Leaves the response's body, which is then the caller's. */
 void exchange_clear(struct exchange *exchange);
 
-/* Writing the message. */
+/* Writing the message. A call gives its path below `root`, unless that is NULL. */
 void exchange_say(struct exchange *exchange, const char *text);
 void exchange_call(struct exchange *exchange, const struct step *step, const char *root);
 void exchange_run(struct exchange *exchange, const char *command);

@@ -81,8 +81,7 @@ static void take_checksums(struct known_files *known, const char *output)
         pattern_new("^(?:(/.*)|([0-9a-f]{32})  (\\S+)|md5sum: (\\S+): No such file.*)$",
                     PATTERN_MULTILINE, NULL);
     known->empty_checksums++;
-    for (size_t start, end = 0; pattern_find(line, output, -1, end);) {
-        pattern_span(line, 0, &start, &end);
+    for (size_t start, end = 0; pattern_next(line, output, -1, &start, &end);) {
         g_autofree char *root = pattern_group(line, 1), *sum = pattern_group(line, 2);
         g_autofree char *path = pattern_group(line, sum ? 3 : 4);
         if (root) {

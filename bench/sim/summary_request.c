@@ -25,8 +25,7 @@ static void find_headings(GPtrArray *headings, const char *instructions)
 {
     g_autoptr(pattern) heading = pattern_new("^#{1,4} .+", PATTERN_MULTILINE, NULL);
     size_t start, end = 0;
-    while (headings->len < MAX_HEADINGS && pattern_find(heading, instructions, -1, end)) {
-        pattern_span(heading, 0, &start, &end);
+    while (headings->len < MAX_HEADINGS && pattern_next(heading, instructions, -1, &start, &end)) {
         g_autofree char *line = pattern_group(heading, 0);
         if (!g_ptr_array_find_with_equal_func(headings, line, g_str_equal, NULL))
             g_ptr_array_add(headings, g_steal_pointer(&line));
