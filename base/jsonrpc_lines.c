@@ -6,13 +6,15 @@
 #include "base/jsonrpc.h"
 
 #include "base/error.h"
+#include "base/secret.h"
 #include "base/text.h"
 #include "base/wait.h"
 
 #include <glib-unix.h>
 #include <unistd.h>
 
-enum { LOG_KEPT = 600 };
+/* Bytes. More is kept than is shown, since a secret that a cut splits is not recognised. */
+enum { LOG_KEPT = 16 << 10, LOG_SHOWN = 600 };
 
 static const double grace_seconds = 0.5, flush_seconds = 5;
 
@@ -29,8 +31,10 @@ static void flush(struct lines *self)
     struct pollfd *end = &self->other.fds[CHILD_IN];
     self->sent +=
         pipe_write(end, self->outgoing->str + self->sent, self->outgoing->len - self->sent);
-    if (self->sent == self->outgoing->len || end->fd < 0)
-        self->sent = g_string_truncate(self->outgoing, 0)->len;
+    if (self->sent == self->outgoing->len || end->fd < 0) {
+        g_string_truncate(self->outgoing, 0);
+        self->sent = 0;
+    }
     if (self->is_hung_up && !self->outgoing->len)
         pipe_close(end);
 }
@@ -45,6 +49,12 @@ static void send_line(struct jsonrpc_transport *transport, const char *message)
     flush(self);
 }
 
+static void keep_last(GString *text, size_t bytes)
+{
+    if (text->len > bytes)
+        g_string_erase(text, 0, text->len - bytes);
+}
+
 /* False if there will never be more. */
 static bool read_block(struct lines *self)
 {
@@ -54,7 +64,7 @@ static bool read_block(struct lines *self)
     self->taken = 0;
     size_t count = pipe_read(&self->other.fds[CHILD_OUT], self->incoming);
     pipe_read(&self->other.fds[CHILD_ERR], self->log);
-    g_string_erase(self->log, 0, MAX(self->log->len, LOG_KEPT) - LOG_KEPT);
+    keep_last(self->log, LOG_KEPT);
     if (count || (!has_exited && self->other.fds[CHILD_OUT].fd >= 0))
         return true;
     if (!self->incoming->len)
@@ -100,8 +110,10 @@ static char *receive_line(struct jsonrpc_transport *transport, GError **error)
         self->has_read = line && self->other.fds[CHILD_OUT].fd >= 0;
         return line;
     }
+    secret_redact(self->log);
+    keep_last(self->log, LOG_SHOWN);
     g_autofree char *valid = g_utf8_make_valid(self->log->str, self->log->len);
-    g_autofree char *log = text_one_line(valid, LOG_KEPT);
+    g_autofree char *log = text_one_line(valid, LOG_SHOWN);
     error_set(error, "it exited%s%s", *log ? ", saying: " : "", log);
     return NULL;
 }

@@ -81,6 +81,8 @@ static void redact_strings(cJSON *json, bool values_only)
 
 void secret_redact_json(cJSON *json, const char *signed_member)
 {
+    if (cJSON_IsString(json))
+        redact_strings(json, false);
     json_foreach (member, json)
         redact_strings(member, signed_member && text_equal(member->string, signed_member));
 }

@@ -1,5 +1,6 @@
 #include "base/secret/harvest.h"
 
+#include "base/bom.h"
 #include "base/pattern.h"
 #include "base/secret/guess.h"
 #include "base/secret/known.h"
@@ -8,8 +9,7 @@
 
 enum { LONG_WORD = 12, LONG_COMPOUND = 16, LONGEST_PARSED_LINE = 16384 };
 
-/* NAME=value, "name": "value" and .netrc's "password value". Group 1 is the name, and 2 the value.
- */
+/* NAME=value, "name": "value" and .netrc's "password value". The groups are name and value. */
 static const char assignment_form[] =
     "(?<![\\w.-])(?<!://)(?|([A-Za-z_][\\w.-]*+)[\"']?[ \\t]*+[=:](?!//)|(password)[ \\t])[ \\t]*+"
     "(?|\"((?:\\\\.|[^\"\\\\])*+)|'([^']*+)|(\\S++(?:[ \\t]++[^#\\s]\\S*+)*+))";
@@ -49,13 +49,19 @@ static bool is_long_word(const char *value)
            strlen(value) >= (strpbrk(value, "-_") ? LONG_COMPOUND : LONG_WORD);
 }
 
+/* One with members, as in JSON or YAML. A password can start with a brace too. */
+static bool opens_object(const char *value)
+{
+    return *value == '{' && strpbrk(value, ":=") && strpbrk(value, "\"' }");
+}
+
 /* `label` is what stands before the value, such as "PASSWORD=". */
 static void add_value(const char *label, const char *value, enum name_guess name,
                       enum secret_kind kind)
 {
     if (guess_is_ordinary(value))
         return;
-    if (strchr(value, '\n') || *value == '{') {
+    if (strchr(value, '\n') || opens_object(value)) {
         harvest_file(value, kind);
         return;
     }
@@ -108,7 +114,7 @@ static bool add_assignments(const char *line, enum secret_kind kind)
         /* A line of base64 that ends in "==" is no assignment, and nor is a part of a JSON text. */
         if (*value == '=')
             return false;
-        if (*value == '{') {
+        if (opens_object(value)) {
             end = value_start;
             continue;
         }
@@ -133,7 +139,7 @@ static bool add_pgpass(const char *line, enum secret_kind kind)
 
 void harvest_file(const char *text, enum secret_kind kind)
 {
-    g_autofree char *copy = g_strdup(text + (g_str_has_prefix(text, "\uFEFF") ? 3 : 0));
+    g_autofree char *copy = g_strdup(text + bom_length(text));
     for (char *rest = copy, *line; (line = strsep(&rest, "\r\n"));) {
         if (!*g_strstrip(line))
             continue;

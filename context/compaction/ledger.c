@@ -1,6 +1,7 @@
 #include "context/compaction/ledger.h"
 
 #include "base/file.h"
+#include "base/secret.h"
 #include "base/syntax/contracts.h"
 #include "base/text.h"
 #include "context/compaction/pins.h"
@@ -114,7 +115,7 @@ static void append_section(GString *out, const char *title, const char *body)
 
 static void append_clipped(GString *out, const char *title, const char *body, size_t budget)
 {
-    g_autofree char *clipped = body ? text_clip(body, budget) : NULL;
+    g_autofree char *clipped = body ? secret_clip(body, budget) : NULL;
     append_section(out, title, clipped);
 }
 
@@ -232,7 +233,7 @@ static void append_work(GString *out, struct compaction_state *state,
         append_working_set(out, state, proposal);
     if (!text_is_blank(state->compaction->sections)) {
         g_autofree char *sections =
-            text_clip(state->compaction->sections, share(state, proposal, SECTIONS_SHARE));
+            secret_clip(state->compaction->sections, share(state, proposal, SECTIONS_SHARE));
         g_string_append_printf(out, "\n%s\n", sections);
     }
 }

@@ -1,8 +1,8 @@
-/* Asks a program for the proposal: JSON on its stdin, JSON on its stdout. See
- * docs/guide/compaction.md.
- */
+/* Asks a program for the proposal, in JSON on its stdin and stdout. docs/guide/compaction.md has
+ * the protocol. */
 #include "base/error.h"
 #include "base/process.h"
+#include "base/read_gate.h"
 #include "base/text.h"
 #include "context/budget.h"
 #include "context/compaction/rules.h"
@@ -44,6 +44,7 @@ static cJSON *ask_program(const struct compaction_state *state, const struct pro
                                       .input = input,
                                       .timeout = state->compaction->settings.program_timeout,
                                       .output_limit = ANSWER_LIMIT};
+    read_gate_prepare();
     g_autoptr(process_result) result = process_run(&request, error);
     if (result && result->interrupted)
         error_set_code(error, ERROR_INTERRUPTED, "interrupted");

@@ -230,6 +230,14 @@ def test_a_broken_program_falls_back(world, line):
     assert world.events("compaction")[0]["fallback"]
 
 
+def test_a_programs_summary_is_redacted(world):
+    plan = """#!/bin/sh\necho "{\\"keep_from\\": 99, \\"summary\\": \\"$(cat .env)\\"}"\n"""
+    world.write({"plan": plan, ".env": "DB_PASSWORD=correct-horse-battery-9\n"})
+    world.serve(lambda _: "Noted.", rewrites=True)
+    talk(world, 3, "--compaction", "exec:./plan", size=18000)
+    assert world.events("compaction")[0]["summary"] == "DB_PASSWORD=[redacted key]"
+
+
 def test_one_huge_step_is_shortened(world):
     world.write({"big": filler(40000)})
     calls = [call("read", file_path="big", offset=n)["calls"][0] for n in (1, 200, 400, 600)]

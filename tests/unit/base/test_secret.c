@@ -1,5 +1,7 @@
+#include "base/jsonrpc.h"
 #include "base/secret/harvest.h"
 #include "base/secret/redactor.h"
+#include "base/wait.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -78,6 +80,7 @@ static void variables_go_by_name_and_value(G_GNUC_UNUSED void **state)
         {"SECRET_KEY_BASE", "longplainlowercase", true, true},
         {"AWS_SECRET_ACCESS_KEY", "/Jq2+x9Lm/Wp4zK8", true, true},
         {"AWS_ACCESS_KEY_ID", "7Q2M4XW9K3LP", true, true},
+        {"SMTP_PASSWORD", "{k4!wintry", true, true},
         {"MYSQL_PWD", "mysql", true, false},
         {"DB_PASSWORD", "12345678", true, false},
         {"USE_TOKEN", "TRUE"},
@@ -112,6 +115,8 @@ static void files_give_their_values(G_GNUC_UNUSED void **state)
                  SECRET_VALUE);
     assert_redacted("first value 1, second2, third3, fourth4, fifth5, sixth@6, S3v3nth7Line9xQ==",
                     HIDDEN ", " HIDDEN ", " HIDDEN ", " HIDDEN ", " HIDDEN ", " HIDDEN ", " HIDDEN);
+    harvest_file("PASSWORD={eighth8\nDB={tls,password='ninth9'}\n", SECRET_VALUE);
+    assert_redacted("{eighth8 ninth9", HIDDEN " " HIDDEN);
     assert_redacted("NODE_ENV=production REGION=eu-central-1 gpt-4o-mini db.example.com", NULL);
 }
 
@@ -137,6 +142,23 @@ static void revealing_spares_api_keys_and_can_be_taken_back(G_GNUC_UNUSED void *
     assert_redacted(text, HIDDEN " opened123 " GITHUB);
     secret_conceal_all();
     assert_redacted(text, HIDDEN " " HIDDEN " " HIDDEN);
+}
+
+static void json_that_is_one_string_is_redacted(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(cJSON) json = json_string("use " GITHUB);
+    secret_redact_json(json, NULL);
+    assert_string_equal(json->valuestring, "use " HIDDEN);
+}
+
+static void a_childs_last_words_are_redacted_before_they_are_cut(G_GNUC_UNUSED void **state)
+{
+    const char *const argv[] = {"sh", "-c", "printf '%s %570s' $0 end >&2", GITHUB, NULL};
+    struct jsonrpc connection = {jsonrpc_over_child(argv, NULL, NULL, NULL)};
+    g_autoptr(GError) error = NULL;
+    assert_null(jsonrpc_await(&connection, WAIT_FOREVER, &error));
+    assert_string_equal(error->message, "it exited, saying: " HIDDEN " end");
+    jsonrpc_clear(&connection);
 }
 
 static void collect(const char *bytes, size_t length, void *out)
@@ -190,6 +212,8 @@ int main(void)
         cmocka_unit_test(files_give_their_values),
         cmocka_unit_test(the_longest_counts_and_so_does_a_cut_one),
         cmocka_unit_test(revealing_spares_api_keys_and_can_be_taken_back),
+        cmocka_unit_test(json_that_is_one_string_is_redacted),
+        cmocka_unit_test(a_childs_last_words_are_redacted_before_they_are_cut),
         cmocka_unit_test(any_split_gives_the_same_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
