@@ -109,6 +109,18 @@ def test_words_in_the_middle_of_a_turn_are_kept(world):
     assert "Outcome unknown" in resume(world, "anthropic").text
 
 
+def test_calls_that_share_an_id_get_their_results_in_order(world):
+    records = [
+        claude("1", None, "user", "Start."),
+        claude("2", "1", "assistant", [use("a", "first"), use("a", "second")]),
+        claude("3", "2", "user", [result("a", "One."), result("a", "Two.")]),
+    ]
+    imported(world, lines(records))
+    commands = {event["id"]: event["summary"] for event in world.events("call")}
+    answers = [(commands[event["id"]], event["text"]) for event in world.events("result")]
+    assert answers == [("first", "One."), ("second", "Two.")]
+
+
 def test_what_was_taken_back_stays_out(world):
     def entry(name, parent, role, text):
         message = {"role": role, "content": [{"type": "text", "text": text}], "timestamp": 1}

@@ -41,9 +41,9 @@ struct writer {
     struct mark now;
     GHashTable *marks;
 
-    GPtrArray *held;     /* the events of this step */
-    cJSON *reply;        /* among them, or NULL */
-    GHashTable *waiting; /* its calls with no result yet, by the other agent's id */
+    GPtrArray *held; /* the events of this step */
+    cJSON *reply;    /* among them, or NULL */
+    cJSON *waiting;  /* its calls with no result yet, by the other agent's ids, which may repeat */
 
     struct token_usage total;
     gint64 last_input;
@@ -75,7 +75,7 @@ struct writer *writer_new(const struct import_request *request, const char *form
         .time = g_get_real_time() / 1000,
         .marks = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .held = g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete),
-        .waiting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .waiting = json_object(NULL),
     };
     hold(self, "session",
          json_object("version", json_number(LOG_VERSION), "id", json_string(self->id), "directory",
@@ -96,7 +96,7 @@ void writer_free(struct writer *self)
     log_free(self->log);
     g_clear_error(&self->failure);
     g_hash_table_unref(self->marks);
-    g_hash_table_unref(self->waiting);
+    cJSON_Delete(self->waiting);
     g_ptr_array_unref(self->held);
     g_free(self->id);
     g_free(self->directory);
@@ -167,10 +167,10 @@ static void close_reply(struct writer *self)
     self->total.cost += json_get_number(reply, "usage.cost", 0);
 
     /* A call with no result may have run. Its `call` event has the view say so. */
-    g_autoptr(GList) unanswered = g_hash_table_get_values(self->waiting);
-    for (GList *call = unanswered; call && json_is(reply, "finish", "stop"); call = call->next)
-        hold_call(self, call->data);
-    g_hash_table_remove_all(self->waiting);
+    g_autoptr(cJSON) unanswered = self->waiting;
+    self->waiting = json_object(NULL);
+    json_foreach (call, json_is(reply, "finish", "stop") ? unanswered : NULL)
+        hold_call(self, call);
 }
 
 void writer_next_step(struct writer *self)
@@ -212,7 +212,7 @@ void writer_user(struct writer *self, const char *text)
 {
     if (text_is_blank(text))
         return;
-    bool steers = is_mid_turn(self) && !g_hash_table_size(self->waiting);
+    bool steers = is_mid_turn(self) && !json_first(self->waiting);
     writer_next_step(self);
     if (!steers && self->now.turn)
         end_turn(self);
@@ -279,13 +279,13 @@ void writer_call(struct writer *self, const char *id, const char *name, const cJ
                               "arguments", call_arguments(arguments), NULL);
     self->request->translate(call, self->request->data);
     json_append(calls ? calls : json_set(reply, "calls", json_array(NULL)), call);
-    g_hash_table_insert(self->waiting, g_strdup(id ? id : ""), call);
+    cJSON_AddItemReferenceToObject(self->waiting, id ? id : "", call);
     self->now.state = TURN_WORKING;
 }
 
 void writer_result(struct writer *self, const char *id, const char *text, bool failed)
 {
-    const cJSON *call = g_hash_table_lookup(self->waiting, id ? id : "");
+    g_autoptr(cJSON) call = cJSON_DetachItemFromObjectCaseSensitive(self->waiting, id ? id : "");
     if (!call) {
         g_autofree char *note = text_is_blank(text)
                                     ? NULL
@@ -299,7 +299,6 @@ void writer_result(struct writer *self, const char *id, const char *text, bool f
                      json_copy(json_get(call, "name")), "text", json_string(text ? text : ""),
                      "failed", json_bool(failed), "details",
                      failed ? NULL : call_details(call, self->directory), NULL));
-    g_hash_table_remove(self->waiting, id ? id : "");
 }
 
 void writer_images(struct writer *self, const cJSON *parts)

@@ -48,7 +48,8 @@ void writer_reasoning(struct writer *self, const char *text);
 /* `arguments` is an object, or the JSON text of one. Other text becomes {"input": text}. */
 void writer_call(struct writer *self, const char *id, const char *name, const cJSON *arguments);
 
-/* A result that answers no call of this step becomes a note. */
+/* Answers the first call of this step that has that id and no result yet. If there is none, the
+ * result becomes a note. */
 void writer_result(struct writer *self, const char *id, const char *text, bool failed);
 
 /* Adds the images among the parts of a message to the user's message or the result just given. */
