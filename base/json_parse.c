@@ -136,13 +136,13 @@ cJSON *json_parse_exact(const char *text, gssize length, GError **error)
     return parse(text, length, true, error);
 }
 
-/* Blanks out the comment at `at`, if there is one, and says so. */
+/* Blanks out the comment that the slash at `at` opens, if it opens one, and says so. */
 static bool blank_comment(char *at)
 {
     char *end = NULL;
-    if (at[0] == '/' && at[1] == '/')
+    if (at[1] == '/')
         end = at + strcspn(at, "\n");
-    else if (at[0] == '/' && at[1] == '*' && (end = strstr(at + 2, "*/")))
+    else if (at[1] == '*' && (end = strstr(at + 2, "*/")))
         end += 2;
     for (; end && at < end; at++)
         *at = *at == '\n' ? '\n' : ' ';
@@ -154,7 +154,9 @@ cJSON *json_parse_relaxed(const char *text, GError **error)
     g_autofree char *plain = g_strdup(text);
     char *comma = NULL;
     for (char *at = plain; *at; at = *at == '"' ? past_string(at) : at + 1) {
-        if (blank_comment(at) || g_ascii_isspace(*at))
+        if (*at == '/' && !blank_comment(at))
+            break; /* the parser stops here too, and no later comment need be searched for an end */
+        if (g_ascii_isspace(*at))
             continue;
         if (comma && (*at == '}' || *at == ']'))
             *comma = ' ';

@@ -61,21 +61,38 @@ bool view_has_native(const struct view *self)
     return false;
 }
 
+static struct message *last_message(const struct view *self)
+{
+    return &g_array_index(self->messages, struct message, self->messages->len - 1);
+}
+
 static bool ends_with(const struct view *self, enum role role)
 {
-    return self->messages->len && view_at(self, self->messages->len - 1)->role == role;
+    return self->messages->len && last_message(self)->role == role;
+}
+
+/* Frees the shorter text, or a run of notes would take memory by the square of its length. */
+static void extend_last(struct view *self, const char *separator, const char *text)
+{
+    struct message *last = last_message(self);
+    char *longer = g_strjoin(separator, last->text, text, NULL);
+    g_ptr_array_remove(self->owned, (void *)last->text);
+    last->text = own(self, longer);
 }
 
 static void add_user(struct view *self, const char *text)
 {
     if (text_is_blank(text))
         return;
-    if (ends_with(self, ROLE_USER) && !view_at(self, self->messages->len - 1)->compaction) {
-        struct message *last = (struct message *)view_at(self, self->messages->len - 1);
-        last->text = own(self, g_strjoin("\n\n", last->text, text, NULL));
-    } else {
+    if (ends_with(self, ROLE_USER) && !last_message(self)->compaction)
+        extend_last(self, "\n\n", text);
+    else
         g_array_append_vals(self->messages, &(struct message){ROLE_USER, text}, 1);
-    }
+}
+
+static void add_note(struct view *self, const char *text)
+{
+    add_user(self, own(self, g_strdup_printf("<stamina-note>\n%s\n</stamina-note>", text)));
 }
 
 static void end_with_user_message(struct view *self)
@@ -145,12 +162,12 @@ static void add_images(struct builder *builder, const cJSON *event)
     const cJSON *images = json_get(event, "images");
     if (!json_first(images))
         return;
-    struct message *last = (struct message *)view_at(self, self->messages->len - 1);
     g_autofree char *placeholder = image_placeholder(builder, event);
     if (placeholder) {
-        last->text = own(self, g_strjoin("\n", last->text, placeholder, NULL));
+        extend_last(self, "\n", placeholder);
         return;
     }
+    struct message *last = last_message(self);
     const cJSON **all =
         own(self, g_new(const cJSON *, last->image_count + cJSON_GetArraySize(images)));
     for (size_t i = 0; i < last->image_count; i++)
@@ -263,8 +280,7 @@ static void add_event(struct builder *builder, guint index)
     if (event_is(event, "reply")) {
         add_reply(builder, index);
     } else if (event_is(event, "note")) {
-        add_user(self, own(self, g_strdup_printf("<stamina-note>\n%s\n</stamina-note>",
-                                                 shown_text(builder, event))));
+        add_note(self, shown_text(builder, event));
         add_images(builder, event);
     } else if (event_is(event, "user")) {
         /* Joining a new turn to a message that was already sent would rewrite that message. */
@@ -403,7 +419,7 @@ struct view *view_with_question(const struct history *history, const char *quest
 {
     const GPtrArray *events = history_events(history);
     struct view *self = view_new(history_setup(history), history_compaction(history), events);
-    add_user(self, own(self, g_strdup_printf("<stamina-note>\n%s\n</stamina-note>", question)));
+    add_note(self, question);
     self->bytes = bytes_so_far(self->builder);
     return self;
 }

@@ -42,11 +42,22 @@ static void numbers_at_the_edges_stay_json(G_GNUC_UNUSED void **state)
     assert_prints_as("[000000000000000007, 1.e16]", "[7,1e+16]");
 }
 
+static void an_unclosed_comment_is_an_error_at_its_place(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GString) text = g_string_new("[1, /* fine */\n");
+    for (int i = 0; i < 200000; i++)
+        g_string_append(text, "/* ");
+    g_autoptr(GError) error = NULL;
+    assert_null(json_parse_relaxed(text->str, &error));
+    assert_string_equal(error->message, "invalid JSON at line 2, column 1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(numbers_of_any_length_keep_their_digits),
         cmocka_unit_test(numbers_at_the_edges_stay_json),
+        cmocka_unit_test(an_unclosed_comment_is_an_error_at_its_place),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

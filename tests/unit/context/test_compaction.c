@@ -221,10 +221,23 @@ static void every_request_is_legal_fits_and_holds_what_it_must(G_GNUC_UNUSED voi
     assert_true(trial.compactions > 3 * SESSIONS && trial.refusals > 0);
 }
 
+static void a_run_of_notes_takes_memory_in_step_with_its_text(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(history) history = history_new_in_memory();
+    for (int i = 0; i < 100; i++)
+        history_note(history, "tests", "One of many notes in a row.");
+    const struct view *view = history_view(history);
+    size_t held = 0;
+    for (guint i = 0; i < view->owned->len; i++)
+        held += strlen(view->owned->pdata[i]);
+    assert_in_range(held, 100 * strlen("One of many notes in a row."), 2 * view->bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_request_is_legal_fits_and_holds_what_it_must),
+        cmocka_unit_test(a_run_of_notes_takes_memory_in_step_with_its_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
