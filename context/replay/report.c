@@ -135,12 +135,16 @@ static void append_fallbacks(GString *out, const cJSON *reports)
     }
 }
 
-static bool any_compacted(const cJSON *reports)
+/* Whether some strategies had a budget, and none of those reached it. */
+static bool budgets_are_too_large(const cJSON *reports)
 {
-    json_foreach (report, reports)
+    bool any = false;
+    json_foreach (report, reports) {
         if (json_get(report, "budget") && json_get(report, "compactions.0"))
-            return true;
-    return !json_get(reports, "0.budget");
+            return false;
+        any |= json_get(report, "budget") != NULL;
+    }
+    return any;
 }
 
 char *report_ending(const cJSON *reports)
@@ -149,7 +153,7 @@ char *report_ending(const cJSON *reports)
     append_chart(out, reports);
     g_string_append_printf(out, "\n%s", explanation);
     append_fallbacks(out, reports);
-    if (!any_compacted(reports))
+    if (budgets_are_too_large(reports))
         g_string_append(out, "No strategy had to compact this session. Try smaller --budgets.\n");
     return g_string_free(out, false);
 }

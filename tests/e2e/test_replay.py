@@ -45,6 +45,9 @@ def test_the_default_wins_and_the_controls_lose_with_no_model(world):
     assert (world.logs()[0].read_bytes(), len(model.requests)) == (log, requests)
     assert not model.summary_requests and world.read("ran") == "once\n"
 
+    roomy = replay(world, "--compaction", "recorded,mask", "--budgets", "100k").out
+    assert "Try smaller --budgets" in roomy and "Try smaller" not in text
+
     (stopped,) = replay(world, *SMALL, "--compaction", "none", "--json").events
     assert "window is full" in stopped["stopped"]
     assert "no compaction strategy" in replay(world, "--compaction", "mask,zip", status=2).err
