@@ -4,15 +4,6 @@
 
 enum { RECENT_IMAGES = 3 };
 
-static gint64 last_reply(const struct history *history)
-{
-    const GPtrArray *events = history_events(history);
-    for (guint i = events->len; i-- > 0;)
-        if (event_is(events->pdata[i], "reply"))
-            return event_seq(events->pdata[i]);
-    return 0;
-}
-
 /* Masks the illustrated events of the view from index `first` up to `end`. */
 static cJSON *mask_between(const struct view *view, guint first, guint end)
 {
@@ -27,7 +18,7 @@ static cJSON *mask_between(const struct view *view, guint first, guint end)
 static guint count_beyond(struct history *history, int most_seen, gint64 most_seen_bytes)
 {
     const GPtrArray *events = history_view(history)->illustrated;
-    gint64 replied = last_reply(history), bytes = 0;
+    gint64 replied = history_last_reply(history), bytes = 0;
     int count = 0;
     for (guint i = events->len; i-- > 0;) {
         const cJSON *images = json_get(events->pdata[i], "images");
@@ -41,23 +32,32 @@ static guint count_beyond(struct history *history, int most_seen, gint64 most_se
     return 0;
 }
 
-cJSON *image_mask_oldest(struct history *history)
+bool image_mask_record_take(struct history *history, cJSON *mask)
+{
+    if (!mask)
+        return false;
+    json_set(mask, "seq", NULL);
+    history_record(history, "image_mask", mask);
+    return true;
+}
+
+bool image_mask_oldest(struct history *history)
 {
     guint end = count_beyond(history, RECENT_IMAGES, REQUEST_IMAGE_BYTES / 2);
-    return mask_between(history_view(history), 0, end);
+    return image_mask_record_take(history, mask_between(history_view(history), 0, end));
 }
 
 /* A mask spoils the provider's cache, so it takes more than it must, and comes seldom. */
-cJSON *image_mask_excess(struct history *history)
+void image_mask_excess(struct history *history)
 {
-    bool is_over = count_beyond(history, REQUEST_IMAGES_LIMIT, REQUEST_IMAGE_BYTES) > 0;
-    return is_over ? image_mask_oldest(history) : NULL;
+    if (count_beyond(history, REQUEST_IMAGES_LIMIT, REQUEST_IMAGE_BYTES))
+        image_mask_oldest(history);
 }
 
 cJSON *image_mask_by_age(struct history *history, enum image_age ages)
 {
     const struct view *view = history_view(history);
-    gint64 replied = last_reply(history);
+    gint64 replied = history_last_reply(history);
     guint seen = 0, all = view->illustrated->len;
     while (seen < all && event_seq(view->illustrated->pdata[seen]) < replied)
         seen++;

@@ -284,7 +284,7 @@ static void add_event(struct builder *builder, guint index)
         add_images(builder, event);
     } else if (event_is(event, "user")) {
         /* Joining a new turn to a message that was already sent would rewrite that message. */
-        if (builder->awaits_reply && !json_get_bool(event, "steering"))
+        if (builder->awaits_reply && event_starts_turn(event))
             add_assistant(self, (struct message){ROLE_ASSISTANT, "(interrupted)"});
         add_user(self, json_get_text(event, "text"));
         builder->awaits_reply = true;

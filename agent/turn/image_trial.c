@@ -40,9 +40,5 @@ GPtrArray *image_trial_events(const struct image_trial *self, const struct histo
 
 void image_trial_keep(const struct image_trial *self, struct history *history)
 {
-    if (!self->mask)
-        return;
-    cJSON *fields = json_copy(self->mask);
-    json_set(fields, "seq", NULL);
-    history_record(history, "image_mask", fields);
+    image_mask_record_take(history, json_copy(self->mask));
 }

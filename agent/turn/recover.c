@@ -48,17 +48,10 @@ static bool compact(struct attempt *self, struct compaction *compaction, bool is
            turn_stop(self->turn, OUTCOME_UNFINISHED, "Cannot go on: %s.", error->message);
 }
 
-static bool mask_images_take(struct history *history, cJSON *mask)
-{
-    if (mask)
-        history_record(history, "image_mask", mask);
-    return mask != NULL;
-}
-
 /* Old images go first. That is all, if it leaves the request a quarter below the threshold. */
 static bool masking_images_suffices(struct session *session)
 {
-    if (!mask_images_take(session->history, image_mask_oldest(session->history)))
+    if (!image_mask_oldest(session->history))
         return false;
     struct compaction compaction = session_compaction(session);
     compaction.tokens += compaction.tokens / 3;
@@ -68,7 +61,7 @@ static bool masking_images_suffices(struct session *session)
 static bool compact_if_due(struct attempt *self)
 {
     struct session *session = self->session;
-    mask_images_take(session->history, image_mask_excess(session->history));
+    image_mask_excess(session->history);
     struct compaction compaction = session_compaction(session);
     if (compaction_lacks_ledger(&compaction) ||
         (compaction_is_due(&compaction) && !masking_images_suffices(session))) {

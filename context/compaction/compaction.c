@@ -63,11 +63,6 @@ gint64 compaction_ceiling(const struct compaction *self)
     return self->settings.at_tokens > 0 ? MIN(ceiling, self->settings.at_tokens) : ceiling;
 }
 
-static bool starts_turn(const cJSON *event)
-{
-    return event_is(event, "user") && !json_get_bool(event, "steering");
-}
-
 /* The bytes of this turn's prompt with its attachments. */
 static size_t prompt_bytes(const GPtrArray *events)
 {
@@ -76,7 +71,7 @@ static size_t prompt_bytes(const GPtrArray *events)
         const cJSON *event = events->pdata[i];
         if (event_is(event, "user") || json_is(event, "source", "attachment"))
             bytes += strlen(json_get_text(event, "text")) + images_weight(event);
-        if (starts_turn(event))
+        if (event_starts_turn(event))
             break;
     }
     return bytes;
@@ -87,7 +82,7 @@ static gint64 room_for_steps(const struct history *history)
 {
     const GPtrArray *events = history_events(history);
     for (guint i = events->len; i-- > 0 && !event_is(events->pdata[i], "reply");)
-        if (starts_turn(events->pdata[i]))
+        if (event_starts_turn(events->pdata[i]))
             return BETWEEN_TURNS;
     return WITHIN_A_TURN;
 }
@@ -158,8 +153,7 @@ gint64 compaction_cut(const struct compaction_state *state, size_t bytes)
     size_t held = 0;
     for (guint i = state->events->len; i-- > 0;) {
         const cJSON *event = state->events->pdata[i];
-        g_autofree char *calls = json_print(json_get(event, "calls"));
-        held += strlen(json_get_text(event, "text")) + strlen(calls) + images_weight(event);
+        held += event_bytes(event) + images_weight(event);
         if (held > bytes && cut)
             break;
         if (event_is(event, "user") || event_is(event, "reply"))
@@ -345,8 +339,8 @@ static bool commit(struct compaction_state *state, const struct proposal *propos
 static bool collect_message(const cJSON *event, void *data)
 {
     struct compaction_state *state = data;
-    if (!json_get_bool(event, "steering"))
-        state->request = state->messages->len;
+    if (event_starts_turn(event))
+        state->request = event_seq(event);
     g_ptr_array_add(state->messages, json_copy(event));
     return true;
 }

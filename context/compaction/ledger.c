@@ -181,11 +181,6 @@ static size_t share(const struct compaction_state *state, const struct proposal 
                : compaction_budget(state, percent, most_tokens) >> proposal->halvings;
 }
 
-static gint64 request_seq(const struct compaction_state *state)
-{
-    return state->messages->len ? event_seq(state->messages->pdata[state->request]) : 0;
-}
-
 static void append_user(GString *out, struct compaction_state *state,
                         const struct proposal *proposal)
 {
@@ -197,7 +192,7 @@ static void append_user(GString *out, struct compaction_state *state,
     if (!state->words)
         state->words = words_new(state->messages);
     append_words(out, state->history, state->words,
-                 (struct words_request){.end = MIN(proposal->keep_from, request_seq(state)),
+                 (struct words_request){.end = MIN(proposal->keep_from, state->request),
                                         .rules = proposal->rules,
                                         .listed_after = listed_after,
                                         .finished = proposal->finished,
@@ -241,9 +236,9 @@ static void append_work(GString *out, struct compaction_state *state,
 static void append_request(GString *out, const struct compaction_state *state, gint64 keep_from)
 {
     g_autoptr(GString) words = g_string_new(NULL);
-    for (guint i = state->request; i < state->messages->len; i++) {
+    for (guint i = 0; i < state->messages->len; i++) {
         const cJSON *message = state->messages->pdata[i];
-        if (event_seq(message) < keep_from)
+        if (event_seq(message) >= state->request && event_seq(message) < keep_from)
             g_string_append_printf(words, "<user turn=\"%" G_GINT64_FORMAT "\">\n%s\n</user>\n",
                                    json_get_int(message, "turn", 0),
                                    json_get_text(message, "text"));
@@ -286,7 +281,7 @@ char *ledger_write(struct compaction_state *state, const struct proposal *propos
         append_work(out, state, proposal);
     append_request(out, state, proposal->keep_from);
     append_attached_prompt(out, state->history,
-                           (struct prompt_search){request_seq(state), proposal->keep_from,
+                           (struct prompt_search){state->request, proposal->keep_from,
                                                   share(state, proposal, PROMPT_SHARE)});
     if (!out->len && !proposal->keep_from)
         return NULL;
@@ -316,7 +311,7 @@ char *ledger_user_words(struct history *history, size_t budget)
                                         .limit = rest});
     gint64 request = 0;
     for (guint i = 0; i < messages->len; i++)
-        if (!json_get_bool(messages->pdata[i], "steering"))
+        if (event_starts_turn(messages->pdata[i]))
             request = event_seq(messages->pdata[i]);
     append_attached_prompt(out, history, (struct prompt_search){request, G_MAXINT64, budget / 2});
     return g_string_free(out, !out->len);

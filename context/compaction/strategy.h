@@ -28,7 +28,7 @@ struct compaction_state {
     gint64 capacity; /* the threshold less the system prompt and tools, in tokens */
     double bytes_per_token;
     GPtrArray *messages; /* every "user" event, oldest first */
-    guint request;       /* the index of the message that began this turn */
+    gint64 request;      /* the number of the one that began this turn, or 0 */
     cJSON *files;        /* [{"path", "changed"}], last touched first */
     bool supplements;    /* a provider's summary was lost, so every ledger from then on is full */
 

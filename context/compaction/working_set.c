@@ -198,8 +198,7 @@ static bool collect(const cJSON *event, void *data)
         return true;
     g_ptr_array_add(recent->events, json_copy(event));
     recent->steps += event_is(event, "reply");
-    g_autofree char *calls = json_print(json_get(event, "calls"));
-    size_t bytes = strlen(json_get_text(event, "text")) + strlen(calls);
+    size_t bytes = event_bytes(event);
     recent->bytes_left -= MIN(recent->bytes_left, bytes);
     return recent->bytes_left;
 }

@@ -6,7 +6,7 @@ static void overlay(cJSON *told, const cJSON *event)
 {
     json_foreach (file, json_get(event, "files")) {
         const char *path = json_get_text(file, "path");
-        cJSON_DeleteItemFromObjectCaseSensitive(told, path);
+        json_set(told, path, NULL); /* so that it moves to the end */
         if (json_get(file, "hash"))
             json_set(told, path, json_copy(file));
     }
@@ -118,21 +118,13 @@ void told_update(const struct instructions *set, struct history *history)
            text, list);
 }
 
-static gint64 last_reply(const struct history *history)
-{
-    const GPtrArray *events = history_events(history);
-    for (guint i = events->len; i-- > 0;)
-        if (event_is(events->pdata[i], "reply"))
-            return event_seq(events->pdata[i]);
-    return G_MAXINT64;
-}
-
 const char *told_deliver(const struct instructions *set, struct history *history)
 {
     if (!set->files->len || !instructions_at(set, set->files->len - 1)->scope)
         return NULL;
     g_autoptr(cJSON) told = told_before(history, G_MAXINT64), list = json_array(NULL);
-    g_autoptr(cJSON) seen = told_before(history, last_reply(history));
+    gint64 replied = history_last_reply(history);
+    g_autoptr(cJSON) seen = told_before(history, replied ? replied : G_MAXINT64);
     g_autoptr(GString) text = g_string_new(NULL);
     const char *unseen = NULL;
     for (guint i = 0; i < set->files->len; i++) {

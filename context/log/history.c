@@ -317,6 +317,14 @@ const GPtrArray *history_events(const struct history *self)
     return self->events;
 }
 
+gint64 history_last_reply(const struct history *self)
+{
+    for (guint i = self->events->len; i-- > 0;)
+        if (event_is(self->events->pdata[i], "reply"))
+            return event_seq(self->events->pdata[i]);
+    return 0;
+}
+
 const cJSON *history_compaction(const struct history *self)
 {
     return self->compaction;
@@ -382,4 +390,15 @@ gint64 event_seq(const cJSON *event)
 bool event_is(const cJSON *event, const char *type)
 {
     return json_is(event, "type", type);
+}
+
+bool event_starts_turn(const cJSON *event)
+{
+    return event_is(event, "user") && !json_get_bool(event, "steering");
+}
+
+size_t event_bytes(const cJSON *event)
+{
+    g_autofree char *calls = json_print(json_get(event, "calls"));
+    return strlen(json_get_text(event, "text")) + strlen(calls);
 }

@@ -68,6 +68,9 @@ void history_set_state(struct history *self, const char *key, cJSON *value);
  * Borrowed until the next of them, or a compaction or a rewind, is recorded. */
 const GPtrArray *history_events(const struct history *self);
 
+/* The number of the last reply among those, or 0. */
+gint64 history_last_reply(const struct history *self);
+
 /* The compaction and the setup in force, or NULL. */
 const cJSON *history_compaction(const struct history *self);
 const cJSON *history_setup(const struct history *self);
@@ -95,3 +98,9 @@ cJSON *history_fetch(struct history *self, gint64 seq);
 
 gint64 event_seq(const cJSON *event);
 bool event_is(const cJSON *event, const char *type);
+
+/* Whether it is a message of the user's, and no steering. */
+bool event_starts_turn(const cJSON *event);
+
+/* The size of its text and its calls. */
+size_t event_bytes(const cJSON *event);

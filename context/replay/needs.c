@@ -52,9 +52,8 @@ static bool record_event(const cJSON *event, void *data)
     if (!text_is_among(json_get_text(event, "type"), "user|note|reply|result"))
         return true;
     const cJSON *calls = json_get(event, "calls");
-    g_autofree char *printed = json_print(calls);
     search->seq = event_seq(event);
-    search->bytes = strlen(json_get_text(event, "text")) + strlen(printed);
+    search->bytes = event_bytes(event);
     if (calls) {
         search->found = g_array_new(false, false, sizeof(struct need));
         json_foreach (call, calls)

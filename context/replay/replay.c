@@ -219,9 +219,7 @@ static void count_misses(struct replay *self, const struct view *view, const GAr
 
 static gint64 output_tokens(const struct replay *self, const cJSON *reply)
 {
-    g_autofree char *calls = json_print(json_get(reply, "calls"));
-    return tokens_in(self, strlen(json_get_text(reply, "text")) + strlen(calls) +
-                               strlen(json_get_text(reply, "reasoning")));
+    return tokens_in(self, event_bytes(reply) + strlen(json_get_text(reply, "reasoning")));
 }
 
 /* Counts the request that `reply` would have answered, and writes its usage into the reply. */

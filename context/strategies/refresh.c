@@ -11,8 +11,7 @@ static bool is_due(const struct compaction *compaction)
 static bool propose(struct compaction_state *state, struct proposal *proposal,
                     G_GNUC_UNUSED GError **error)
 {
-    gint64 request = state->messages->len ? event_seq(state->messages->pdata[state->request]) : 0;
-    proposal->keep_from = MAX(request, compaction_default_cut(state));
+    proposal->keep_from = MAX(state->request, compaction_default_cut(state));
     proposal->full_ledger = true;
     return true;
 }
