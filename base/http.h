@@ -1,6 +1,5 @@
-/* An HTTP client that waits in wait_for. A client keeps its connections open between requests
- * and serves one thread at a time. It never follows a redirect, so an API key stays with its host.
- */
+/* An HTTP client that waits in wait_for. It keeps its connections open between requests, and serves
+ * one thread at a time. It follows no redirect, so an API key stays with its host. */
 #pragma once
 
 #include <glib.h>

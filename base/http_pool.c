@@ -92,8 +92,6 @@ bool http_pool_start(struct http_pool *self, const struct http_request *request,
     libcurl()->easy_setopt(easy, CURLOPT_PRIVATE, member);
     libcurl()->easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)at_most_once);
     libcurl()->easy_setopt(easy, CURLOPT_FORBID_REUSE, (long)at_most_once);
-    libcurl()->easy_setopt(easy, CURLOPT_QUICK_EXIT,
-                           1L); /* a cancel does not wait for a slow DNS */
     g_hash_table_insert(self->members, request->data, g_steal_pointer(&member));
     return true;
 }
