@@ -12,6 +12,5 @@ size_t bom_length(const char *text);
 /* The UTF-16 encoding that a byte order mark at the start of `bytes` names, or NULL. */
 const char *utf16_encoding(const char *bytes);
 
-/* Converts `bytes` to UTF-8 if such a mark starts them. False, with no change, if they are damaged.
- */
+/* Converts `bytes` to UTF-8 if such a mark starts them. Damaged ones stay, and give false. */
 bool utf16_decode(GString *bytes);

@@ -2,8 +2,7 @@
  *
  * Real files are often not valid YAML, as when a description has a colon. So each top-level key is
  * cut out and read by itself, and only front_matter_json is strict. Keys ignore letter case.
- * `text` is the whole file, with LF line ends. What is returned is the caller's, but for the body.
- */
+ * `text` is the whole file, with LF line ends. All results but the body are the caller's. */
 #pragma once
 
 #include "base/json.h"

@@ -57,10 +57,8 @@ char *text_one_line(const char *text, size_t limit)
 /* The end of the escape sequence whose ESC is just before `at`. */
 static const char *past_escape(const char *at)
 {
-    if (*at && strchr("]PX^_", *at)) { /* a string, up to BEL or the next ESC */
-        at += strcspn(at, "\a\033\n");
-        return at;
-    }
+    if (*at && strchr("]PX^_", *at)) /* a string, up to BEL or the next ESC */
+        return at + strcspn(at, "\a\033\n");
     char last_inner = '/';
     if (*at == '[') {
         last_inner = '?';
@@ -124,13 +122,14 @@ const char *text_nearest(const char *word, const char *const *candidates)
 bool text_is_among(const char *word, const char *choices)
 {
     size_t length = strlen(word);
-    for (const char *end; (end = strchrnul(choices, '|')); choices = end + 1) {
+    for (;;) {
+        const char *end = strchrnul(choices, '|');
         if ((size_t)(end - choices) == length && memcmp(choices, word, length) == 0)
             return true;
         if (!*end)
-            break;
+            return false;
+        choices = end + 1;
     }
-    return false;
 }
 
 /* The quote that closes the one at `start` and ends a word, or NULL. */

@@ -110,18 +110,15 @@ static size_t add_file(GPtrArray *all, const char *root, const char *path, unsig
     g_autoptr(GString) source = read_gate_read(absolute, SYNTAX_SIZE_LIMIT, NULL);
     if (!source)
         return 0;
-    const char *relative = path_is_within(absolute, root) ? absolute + strlen(root) : path;
-    g_autofree char *name =
-        g_utf8_make_valid(relative + (relative != path && *relative == '/'), -1);
+    g_autofree char *name = g_utf8_make_valid(path_shorten(absolute, root), -1);
     bool test = pattern_occurs("(^|[/_.])(tests?|spec)[/_.]", name);
     unsigned rank = RANK_SCALE * (age + 8) * (test ? 12 : 1);
     struct contract *heading = add_take(all, g_strconcat(name, ":\n", NULL), NULL, 0);
     g_autoptr(GArray) definitions = definitions_find(language, source);
-    if (definitions) {
+    if (definitions)
         add_definitions(all, definitions, heading, rank, source, usage);
-    } else if (!language) {
+    else if (!language)
         add_take(all, trim_lines(source), heading, rank);
-    }
     return source->len;
 }
 

@@ -277,8 +277,8 @@ static void tighten(struct compaction_state *state, struct proposal *proposal)
         proposal->keep_from = history_last(state->history) + 1;
         if (exceeds(state, proposal, limit))
             g_clear_pointer(&proposal->native, cJSON_Delete); /* which cannot be shortened */
-        for (proposal->halvings = 0;
-             proposal->halvings <= LEDGER_HALVINGS && exceeds(state, proposal, limit);)
+        proposal->halvings = 0;
+        while (proposal->halvings <= LEDGER_HALVINGS && exceeds(state, proposal, limit))
             proposal->halvings++;
     }
 }

@@ -51,6 +51,5 @@ bool compaction_is_due(const struct compaction *self);
 bool compaction_lacks_ledger(const struct compaction *self);
 
 /* True if it recorded a compaction. If not, the error is ERROR_NOT_FOUND when the request fits and
- * nothing would be gained, ERROR_INTERRUPTED, or else says why the request cannot be made to fit.
- */
+ * nothing would be gained, ERROR_INTERRUPTED, or else says why the request cannot fit. */
 bool compaction_run(const struct compaction *self, GError **error);

@@ -227,8 +227,11 @@ GArray *sentences_split(const char *text)
     GArray *spans = g_array_new(false, false, sizeof(struct span));
     for (guint first = 0, end; first < lines->len; first = end) {
         end = end_of_run(lines, first);
-        (line_at(lines, first)->is_pasted ? add_paste : add_sentences)(
-            spans, text, line_at(lines, first)->start, line_at(lines, end - 1)->end);
+        size_t from = line_at(lines, first)->start, to = line_at(lines, end - 1)->end;
+        if (line_at(lines, first)->is_pasted)
+            add_paste(spans, text, from, to);
+        else
+            add_sentences(spans, text, from, to);
     }
     return spans;
 }

@@ -76,8 +76,7 @@ static bool check(const struct writer *writer, const char *summary, size_t input
            error_set(error, "the summary did not mention %s", scratch->str);
 }
 
-/* The preamble may quote files and the focus is the user's, and neither has been through the log.
- */
+/* It is redacted here, because neither the preamble nor the focus has been through the log. */
 static char *question_after(const struct writer *writer, const char *opening, size_t input)
 {
     const GPtrArray *names = writer->request->names;

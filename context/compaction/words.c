@@ -243,8 +243,8 @@ static void append_message(GString *out, const struct words *self,
 
 char *words_write(struct words *self, const struct words_request *request)
 {
-    for (self->written = 0;
-         self->written < self->count && self->messages[self->written].seq < request->end;)
+    self->written = 0;
+    while (self->written < self->count && self->messages[self->written].seq < request->end)
         self->written++;
     leave_out(self, request, rank_parts(self, request));
     GString *out = g_string_new(NULL);
@@ -388,9 +388,9 @@ void words_mark_finished(cJSON *finished, const cJSON *sentence)
     gint64 end = json_get_int(sentence, "end", 0);
     int place = 0;
     json_foreach (range, finished) {
-        if (range->child->valueint > seq)
+        if (json_get_int(range, "0", 0) > seq)
             break;
-        if (range->child->valueint == seq && json_get_int(range, "2", 0) == start) {
+        if (json_get_int(range, "0", 0) == seq && json_get_int(range, "2", 0) == start) {
             cJSON_SetNumberValue(json_get(range, "2"), end);
             return;
         }

@@ -35,8 +35,8 @@ void words_tell_user(const struct words *self, const cJSON *known, struct histor
 /* The turns in such a list that lost words with no evidence, as in "1-4, 7", or NULL. */
 char *words_lost_turns(const cJSON *left_out);
 
-/* If the last words_write was short of room: the caller's [{"text", "seq", "start", "end"}] of the
- * sentences that a summariser might mark as finished, in at most `bytes`. It goes round the
+/* If the last words_write was short of room: the caller's [{"text", "turn", "seq", "start", "end"}]
+ * of the sentences that a summariser might mark as finished, in at most `bytes`. It goes round the
  * messages, starting at the event `*cursor`, which it moves on. */
 cJSON *words_to_examine(const struct words *self, gint64 *cursor, size_t bytes);
 

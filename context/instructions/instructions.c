@@ -21,9 +21,10 @@ enum {
 };
 
 /* Of each row, the first file that is not blank counts. */
+enum { ROW_AGENTS, ROW_CLAUDE };
 static const char *const names[][6] = {
-    {"AGENTS.override.md", "AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"},
-    {"CLAUDE.md", "claude.md", "Claude.md", "CLAUDE.MD"},
+    [ROW_AGENTS] = {"AGENTS.override.md", "AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"},
+    [ROW_CLAUDE] = {"CLAUDE.md", "claude.md", "Claude.md", "CLAUDE.MD"},
     {".claude/CLAUDE.md"},
     {"CLAUDE.local.md"},
 };
@@ -245,12 +246,13 @@ static bool add_first_of(struct instructions *self, const char *folder, const ch
     return false;
 }
 
-/* With NULL `error`, a file that cannot be read is only a problem. */
+/* A file that cannot be read is only listed as a problem, unless it is the folder's AGENTS.md or
+ * CLAUDE.md and `error` is given. */
 static bool add_folder(struct instructions *self, const char *folder, const struct origin *origin,
                        GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (!add_first_of(self, folder, names[i], origin, i < 2 ? error : NULL))
+        if (!add_first_of(self, folder, names[i], origin, i <= ROW_CLAUDE ? error : NULL))
             return false;
     add_rules_in(self, folder, ".claude/rules", origin);
     return true;
@@ -264,7 +266,7 @@ static bool add_users(struct instructions *self, GError **error)
                                   ? g_build_filename(g_get_home_dir(), ".claude", NULL)
                                   : g_canonicalize_filename(moved, NULL);
     g_autofree char *own = g_build_filename(g_get_user_config_dir(), "stamina", NULL);
-    add_first_of(self, claude, names[1], &origin, NULL);
+    add_first_of(self, claude, names[ROW_CLAUDE], &origin, NULL);
     add_rules_in(self, claude, "rules", &origin);
     return add_folder(self, own, &origin, error);
 }

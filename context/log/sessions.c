@@ -1,7 +1,7 @@
 #include "context/log/sessions.h"
-#include "base/file.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "context/image.h"
 #include "context/log/history.h"
@@ -30,12 +30,17 @@ void sessions_remember(const char *directory)
     state_follow_move(directory, folder_for, true);
 }
 
-char *sessions_new_path(const char *directory)
+static char *new_path_in(const char *folder)
 {
-    g_autofree char *folder = folder_for(directory);
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
     g_autofree char *day = g_date_time_format(now, "%Y%m%d");
     return g_strdup_printf("%s/%s-%08x" SUFFIX, folder, day, g_random_int());
+}
+
+char *sessions_new_path(const char *directory)
+{
+    g_autofree char *folder = folder_for(directory);
+    return new_path_in(folder);
 }
 
 char *sessions_subagent_path(const char *parent_path, const char *id)
@@ -217,9 +222,7 @@ char *sessions_fork(const char *path, gint64 seq, GError **error)
     struct log *from = log_open(path, false, error);
     if (!from)
         return NULL;
-    g_autofree char *folder = g_path_get_dirname(path), *fresh = sessions_new_path("");
-    g_autofree char *name = g_path_get_basename(fresh);
-    g_autofree char *copy_path = g_build_filename(folder, name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path), *copy_path = new_path_in(folder);
     struct log *to = log_new(copy_path);
     bool ok = copy_records(from, to, seq, error) && copy_images(path, copy_path, error);
     log_free(from);

@@ -21,7 +21,7 @@ GPtrArray *sessions_list(const char *directory);
  * last used in `directory`. "ID.3" is that session's third sub-agent. */
 char *sessions_find(const char *directory, const char *id, GError **error);
 
-/* {"id", "directory", "updated" (Unix time), "turns", "title"}, for a list. */
+/* {"id", "directory", "updated" (Unix time), "turns", "title", "log"}, for a list. */
 cJSON *sessions_describe(const char *path, GError **error);
 
 /* Copies a session, up to event `seq` or with 0 whole, and returns the copy's path. */

@@ -3,10 +3,8 @@
 
 #include "base/test_output/report.h"
 
-enum {
-    JUNIT_NODE_LIMIT = 16 << 20,
-    JUNIT_DEPTH_LIMIT = 64
-}; /* past these a document is cut short */
+/* Past these a document is cut short. */
+enum { JUNIT_NODE_LIMIT = 16 << 20, JUNIT_DEPTH_LIMIT = 64 };
 
 struct junit *junit_new(void);
 

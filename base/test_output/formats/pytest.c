@@ -54,8 +54,7 @@ static void on_captured(struct test_reader *reader, const char *const *match G_G
     reader->section = CAPTURED;
 }
 
-/* The first unclaimed traceback whose title is that of `id`: "Class.test" for "f.py::Class::test".
- */
+/* The first unclaimed traceback with the title of `id`: "Class.test" for "f.py::Class::test". */
 static const struct test_result *claim_draft(struct test_reader *reader, const char *id)
 {
     const char *within_file = strstr(id, "::");

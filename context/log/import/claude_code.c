@@ -99,13 +99,8 @@ static bool is_from_user(const cJSON *entry)
            (!mode || text_equal(mode, "prompt"));
 }
 
-/* What one entry adds to the conversation. */
-struct words {
-    GString *typed, *injected;
-};
-
-static void sort_text(struct writer *writer, const cJSON *block, bool from_user,
-                      const struct words *words, cJSON *state)
+static void sort_text(struct writer *writer, const cJSON *block, bool from_user, GString *typed,
+                      GString *injected, cJSON *state)
 {
     g_autofree char *text = content_text(block);
     if (starts_with_tag(text, "command-name|command-message"))
@@ -119,9 +114,9 @@ static void sort_text(struct writer *writer, const cJSON *block, bool from_user,
     else if (!from_user ||
              starts_with_tag(text, "system-reminder|task-notification|bash-input|bash-stdout|"
                                    "bash-stderr|ide_opened_file|ide_selection|teammate-message"))
-        append_line(words->injected, text);
+        append_line(injected, text);
     else
-        append_line(words->typed, text);
+        append_line(typed, text);
 }
 
 /* A prompt whose parent lies before an earlier prompt takes that prompt's place. Other entries
@@ -137,15 +132,14 @@ static void read_user(struct writer *writer, const cJSON *entry, cJSON *state)
 {
     g_autoptr(GString) typed = g_string_new(NULL);
     g_autoptr(GString) injected = g_string_new(NULL);
-    struct words words = {typed, injected};
     const cJSON *content = json_get(entry, "message.content");
     if (cJSON_IsString(content))
-        sort_text(writer, content, is_from_user(entry), &words, state);
+        sort_text(writer, content, is_from_user(entry), typed, injected, state);
     json_foreach (block, content) {
         if (json_is(block, "type", "tool_result"))
             read_result(writer, block);
         else
-            sort_text(writer, block, is_from_user(entry), &words, state);
+            sort_text(writer, block, is_from_user(entry), typed, injected, state);
     }
     if (typed->len || json_get(state, "command"))
         follow_parent(writer, entry);
