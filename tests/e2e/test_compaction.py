@@ -231,8 +231,8 @@ def test_a_broken_program_falls_back(world, line):
 
 
 def test_a_programs_summary_is_redacted(world):
-    plan = """#!/bin/sh\necho "{\\"keep_from\\": 99, \\"summary\\": \\"$(cat .env)\\"}"\n"""
-    world.write({"plan": plan, ".env": "DB_PASSWORD=correct-horse-battery-9\n"})
+    plan = """#!/bin/sh\necho "{\\"keep_from\\": 99, \\"summary\\": \\"$(cat a/.env)\\"}"\n"""
+    world.write({"plan": plan, "a/.env": "DB_PASSWORD=correct-horse-battery-9\n"})
     world.serve(lambda _: "Noted.", rewrites=True)
     talk(world, 3, "--compaction", "exec:./plan", size=18000)
     assert world.events("compaction")[0]["summary"] == "DB_PASSWORD=[redacted key]"
