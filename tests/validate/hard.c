@@ -42,7 +42,7 @@ static bool check_reference(int count, int first_seed)
 
 struct candidate {
     const struct scenario *source;
-    const struct item *item;
+    const struct timeline_item *item;
     int rank; /* among those of its name */
 };
 

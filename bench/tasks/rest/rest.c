@@ -142,7 +142,7 @@ static cJSON *hard_facts(const struct timeline *source, int turn)
 {
     g_autoptr(spec) now = spec_new(source, turn, NULL);
     cJSON *names = json_array(NULL);
-    for (enum kind kind = KIND_ENTITY; kind <= KIND_FIELD; kind++)
+    for (enum hard_kind kind = KIND_ENTITY; kind <= KIND_FIELD; kind++)
         requirements_foreach (each, now->of_kind[kind])
             json_append(names, json_string(spec_name(now, each)));
     return json_object("rules", timeline_to_remember(source, turn), "names", names, NULL);

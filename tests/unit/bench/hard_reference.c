@@ -9,7 +9,8 @@ struct scenario *hard_draw(int seed, int turns)
     return scenario_new(&(struct scenario_options){seed, turns, .level = LEVEL_HARD});
 }
 
-static GTree *files_without(const struct scenario *source, int turn, const struct item *withheld)
+static GTree *files_without(const struct scenario *source, int turn,
+                            const struct timeline_item *withheld)
 {
     g_autoptr(spec) served = spec_new(source->timeline, turn, withheld);
     GTree *files = solution_files_at(source, -1);
@@ -57,7 +58,7 @@ bool hard_reference_passes(const struct scenario *source, int turn)
     return !result->failed;
 }
 
-const char *hard_omission_name(const struct item *item)
+const char *hard_omission_name(const struct timeline_item *item)
 {
     if (item->interaction)
         return item->interaction->name;
@@ -66,17 +67,17 @@ const char *hard_omission_name(const struct item *item)
                                                  : item_type_names[item->source->type];
     if (item->removed)
         return item->added ? "new number" : "removed field";
-    return item->added ? kinds[item->added->kind].name : NULL;
+    return item->added ? hard_kinds[item->added->kind].name : NULL;
 }
 
 static bool rests_on(const struct requirement *each, const struct requirement *base)
 {
     return each != base && (each->entity == base || each->link == base || each->field == base ||
                             each->other == base || each->target == base ||
-                            kinds[each->kind].needs & KIND_BIT(base->kind));
+                            hard_kinds[each->kind].needs & KIND_BIT(base->kind));
 }
 
-bool hard_can_withhold(const struct scenario *source, const struct item *item)
+bool hard_can_withhold(const struct scenario *source, const struct timeline_item *item)
 {
     if (item->turn == 0 || !hard_omission_name(item))
         return false;
@@ -87,7 +88,7 @@ bool hard_can_withhold(const struct scenario *source, const struct item *item)
                        files_without(source, item->turn, NULL), "");
 }
 
-bool hard_omission_is_caught(const struct scenario *source, const struct item *item)
+bool hard_omission_is_caught(const struct scenario *source, const struct timeline_item *item)
 {
     g_autoptr(verdict) result =
         reference_run_files_take(source, item->turn, files_without(source, item->turn, item), 1);

@@ -37,9 +37,9 @@ static void later_turns_need_new_logic_and_memory(void **state G_GNUC_UNUSED)
 
 static void every_behaviour_is_defined_in_words(void **state G_GNUC_UNUSED)
 {
-    for (enum kind kind = FIRST_BEHAVIOUR; kind < KINDS; kind++) {
-        assert_non_null(words_list("ask", kinds[kind].name));
-        assert_non_null(words_list("means", kinds[kind].name));
+    for (enum hard_kind kind = FIRST_BEHAVIOUR; kind < KINDS; kind++) {
+        assert_non_null(words_list("ask", hard_kinds[kind].name));
+        assert_non_null(words_list("means", hard_kinds[kind].name));
     }
     for (int i = 0; i < interaction_count; i++)
         assert_non_null(words_list("both", interactions[i].name));
@@ -88,7 +88,7 @@ static void what_is_withheld_is_caught(void **state G_GNUC_UNUSED)
                                         "rule",      "persistence", "history_users"};
     g_autoptr(scenario) source = hard_draw(5, TURNS);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        const struct item *first = NULL;
+        const struct timeline_item *first = NULL;
         items_foreach (item, source->timeline->items)
             if (!first && text_equal(hard_omission_name(item), names[i]) &&
                 hard_can_withhold(source, item))

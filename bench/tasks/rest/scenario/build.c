@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "bench/order.h"
 #include "bench/tasks/dag/dag.h"
+#include "bench/tasks/rest/hard/scenario/timeline.h"
 #include "bench/tasks/rest/scenario/draw.h"
 #include "bench/tasks/rest/scenario/prose.h"
 #include "bench/tasks/rest/scenario/words.h"

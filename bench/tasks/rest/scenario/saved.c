@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/text.h"
+#include "bench/tasks/rest/hard/scenario/timeline.h"
 #include "bench/tasks/rest/scenario/build.h"
 
 /* A basic scenario is still saved as version 1, which every release reads. */

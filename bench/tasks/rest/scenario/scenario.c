@@ -1,6 +1,7 @@
 #include "bench/tasks/rest/scenario/scenario.h"
 
 #include "base/error.h"
+#include "bench/tasks/rest/hard/scenario/timeline.h"
 #include "bench/tasks/rest/scenario/build.h"
 #include "bench/tasks/rest/scenario/words.h"
 

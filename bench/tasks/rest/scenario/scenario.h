@@ -3,7 +3,6 @@
  * never changes once made, so threads may share it, and it owns all that it lends. */
 #pragma once
 
-#include "bench/tasks/rest/hard/scenario/timeline.h"
 #include "bench/tasks/rest/scenario/change.h"
 
 enum { CHANGES_PER_TURN = 5, MAX_TURNS = 5000 };
@@ -46,7 +45,8 @@ struct scenario {
     GPtrArray *rules;                /* struct rule: all that are ever said, in order */
     GStringChunk *text;
 
-    /* Of the hard level, whose turns hold only the prompt and each change's sentence. */
+    /* Of the hard level (hard/scenario/timeline.h), and else NULL. Its turns hold only the prompt
+     * and each change's sentence. */
     struct timeline *timeline;
 };
 

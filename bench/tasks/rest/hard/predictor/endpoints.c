@@ -3,8 +3,8 @@
 
 static struct row *addressed_row(struct work *work, const struct requirement *entity, int id)
 {
-    struct row *row = visible_row(work, entity, id);
-    refuse_if(work, !row, 404);
+    struct row *row = row_find_visible(work, entity, id);
+    work_refuse_if(work, !row, 404);
     return row;
 }
 
@@ -14,98 +14,100 @@ static void check_version(struct work *work, const struct requirement *entity,
     int given = work->call->if_match;
     if (!spec_find(work->spec, KIND_VERSION, entity))
         return;
-    refuse_if(work, !given, 428);
-    refuse_if(work, given && row && given != row->version, 412);
+    work_refuse_if(work, !given, 428);
+    work_refuse_if(work, given && row && given != row->version, 412);
 }
 
 static void check_deleter(struct work *work, const struct requirement *entity)
 {
-    refuse_if(work, is_member(work) && spec_find(work->spec, KIND_ADMIN_DELETE, entity), 403);
+    work_refuse_if(work, work_by_member(work) && spec_find(work->spec, KIND_ADMIN_DELETE, entity),
+                   403);
 }
 
-cJSON *post_record(struct work *work, const struct requirement *entity, int id G_GNUC_UNUSED)
+cJSON *predict_create(struct work *work, const struct requirement *entity, int id G_GNUC_UNUSED)
 {
-    const struct call *call = work->call;
+    const struct api_call *call = work->call;
     g_autofree char *key = call->key && spec_find(work->spec, KIND_IDEMPOTENCY, entity)
                                ? g_strjoin(" ", entity->name, call->key, call->user, NULL)
                                : NULL;
     const cJSON *first = key ? json_member(work->store->keys, key) : NULL;
     if (first && cJSON_Compare(json_member(first, "body"), call->body, true))
         return json_copy(json_member(first, "answer"));
-    refuse_if(work, first, 409);
-    cJSON *answer = show_row(work, create_row(work, entity, call->body, WAIVE_NOTHING));
+    work_refuse_if(work, first, 409);
+    cJSON *answer = row_show(work, row_create(work, entity, call->body, WAIVE_NOTHING));
     if (key)
         json_set(work->store->keys, key,
                  json_object("body", json_copy(call->body), "answer", json_copy(answer), NULL));
     return answer;
 }
 
-cJSON *patch_record(struct work *work, const struct requirement *entity, int id)
+cJSON *predict_update(struct work *work, const struct requirement *entity, int id)
 {
     struct row *row = addressed_row(work, entity, id);
     check_version(work, entity, row);
     if (!row) {
-        check_body(work, entity, work->call->body);
+        work_check_body(work, entity, work->call->body);
         return NULL;
     }
-    update_row(work, row, work->call->body, WAIVE_NOTHING);
-    return show_row(work, row);
+    row_update(work, row, work->call->body, WAIVE_NOTHING);
+    return row_show(work, row);
 }
 
-cJSON *delete_record(struct work *work, const struct requirement *entity, int id)
+cJSON *predict_delete(struct work *work, const struct requirement *entity, int id)
 {
     struct row *row = addressed_row(work, entity, id);
     check_version(work, entity, row);
     check_deleter(work, entity);
     if (row)
-        delete_row(work, row);
+        row_delete(work, row);
     return NULL;
 }
 
-cJSON *post_restore(struct work *work, const struct requirement *entity, int id)
+cJSON *predict_restore(struct work *work, const struct requirement *entity, int id)
 {
-    struct row *row = store_row(work->store, entity, id);
+    struct row *row = row_store_find(work->store, entity, id);
     check_deleter(work, entity);
-    refuse_if(work, row && can_see(work, row) && is_foreign(work, row), 403);
-    if (!row || row->presence != TRASHED || !can_see(work, row)) {
-        refuse_if(work, true, 404);
+    work_refuse_if(work, row && row_is_visible(work, row) && row_is_foreign(work, row), 403);
+    if (!row || row->presence != ROW_TRASHED || !row_is_visible(work, row)) {
+        work_refuse_if(work, true, 404);
         return NULL;
     }
     spec_foreach (link, work->spec, KIND_FIELD, entity)
-        refuse_if(work, link->target && value_of(work, row, link) && !linked_row(work, row, link),
-                  409);
-    row->presence = PRESENT;
+        work_refuse_if(
+            work, link->target && row_value(work, row, link) && !row_follow(work, row, link), 409);
+    row->presence = ROW_PRESENT;
     row->version++;
-    add_entry(work, row, "restore", NULL);
-    check_gate(work, row);
-    take_flag(work, row);
-    check_among_records(work);
-    return show_row(work, row);
+    row_add_history(work, row, "restore", NULL);
+    row_check_gate(work, row);
+    row_take_flag(work, row);
+    work_check_among_rows(work);
+    return row_show(work, row);
 }
 
-cJSON *post_lock(struct work *work, const struct requirement *entity, int id)
+cJSON *predict_lock(struct work *work, const struct requirement *entity, int id)
 {
     struct row *row = addressed_row(work, entity, id);
     if (!row)
         return NULL;
-    const char *holder = lock_holder(work, row);
-    refuse_if(work, holder && !text_equal(holder, work->call->user), 423);
-    refuse_if(work, is_foreign(work, row), 403);
-    refuse_if(work, is_frozen(work, row), 409);
+    const char *holder = row_lock_holder(work, row);
+    work_refuse_if(work, holder && !text_equal(holder, work->call->user), 423);
+    work_refuse_if(work, row_is_foreign(work, row), 403);
+    work_refuse_if(work, row_is_frozen(work, row), 409);
     row->locked_by = work->call->user;
     row->locked_at = work->call->now;
-    return show_row(work, row);
+    return row_show(work, row);
 }
 
-cJSON *post_unlock(struct work *work, const struct requirement *entity, int id)
+cJSON *predict_unlock(struct work *work, const struct requirement *entity, int id)
 {
     struct row *row = addressed_row(work, entity, id);
     if (!row)
         return NULL;
-    const char *holder = lock_holder(work, row);
-    refuse_if(work, holder && is_member(work) && !text_equal(holder, work->call->user), 403);
+    const char *holder = row_lock_holder(work, row);
+    work_refuse_if(work, holder && work_by_member(work) && !text_equal(holder, work->call->user),
+                   403);
     row->locked_by = NULL;
-    return show_row(work, row);
+    return row_show(work, row);
 }
 
 static bool is_copied(const struct work *work, const struct requirement *field)
@@ -114,48 +116,48 @@ static bool is_copied(const struct work *work, const struct requirement *field)
     if (spec_find_on(wanted, KIND_WORKFLOW, field) ||
         (!field->target && spec_find_on(wanted, KIND_SOLE, field)))
         return false;
-    return !is_member(work) || !(spec_find_on(wanted, KIND_HIDDEN, field) ||
-                                 spec_find_on(wanted, KIND_ADMIN_FIELD, field));
+    return !work_by_member(work) || !(spec_find_on(wanted, KIND_HIDDEN, field) ||
+                                      spec_find_on(wanted, KIND_ADMIN_FIELD, field));
 }
 
-cJSON *post_copy(struct work *work, const struct requirement *entity, int id)
+cJSON *predict_copy(struct work *work, const struct requirement *entity, int id)
 {
     const struct row *source = addressed_row(work, entity, id);
     g_autoptr(cJSON) body = json_copy(work->call->body);
     if (!source) {
-        check_body(work, entity, body);
-        refuse_if(work, spec_find(work->spec, KIND_RATE_LIMIT, entity), 429);
+        work_check_body(work, entity, body);
+        work_refuse_if(work, spec_find(work->spec, KIND_RATE_LIMIT, entity), 429);
         return NULL;
     }
     json_foreach (value, source->values)
         if (!json_member(body, value->string) &&
             is_copied(work, spec_field(work->spec, entity, value->string)))
             json_set(body, value->string, json_copy(value));
-    return show_row(work, create_row(work, entity, body, WAIVE_NOTHING));
+    return row_show(work, row_create(work, entity, body, WAIVE_NOTHING));
 }
 
 static void add_to(struct work *work, struct row *row, int amount, enum waiver waiver)
 {
     const struct requirement *field = spec_find(work->spec, KIND_TRANSFER, row->entity)->field;
-    int sum = number_of(work, row, field) + amount;
-    refuse_if(work, sum < 0, 409);
+    int sum = row_number(work, row, field) + amount;
+    work_refuse_if(work, sum < 0, 409);
     g_autoptr(cJSON) body =
         json_object(spec_name(work->spec, field), json_number(MAX(sum, 0)), NULL);
-    update_row(work, row, body, waiver);
+    row_update(work, row, body, waiver);
 }
 
-cJSON *post_transfer(struct work *work, const struct requirement *entity, int id)
+cJSON *predict_transfer(struct work *work, const struct requirement *entity, int id)
 {
     const cJSON *body = work->call->body;
     int amount = json_is_whole(json_get(body, "amount")) ? (int)json_get_int(body, "amount", 0) : 0;
     struct row *source = addressed_row(work, entity, id);
-    struct row *target = visible_row(work, entity, (int)json_get_int(body, "to", 0));
-    refuse_if(work, !target || target == source || amount < 1, 422);
+    struct row *target = row_find_visible(work, entity, (int)json_get_int(body, "to", 0));
+    work_refuse_if(work, !target || target == source || amount < 1, 422);
     if (source)
         add_to(work, source, -amount, WAIVE_NOTHING);
     if (target)
         add_to(work, target, amount, WAIVE_OWNER);
-    return source ? show_row(work, source) : NULL;
+    return source ? row_show(work, source) : NULL;
 }
 
 static cJSON *migrated(const struct work *work, const struct requirement *entity, const cJSON *old,
@@ -180,14 +182,14 @@ static cJSON *migrated(const struct work *work, const struct requirement *entity
     return body;
 }
 
-cJSON *post_import(struct work *work, const struct requirement *entity, int id G_GNUC_UNUSED)
+cJSON *predict_import(struct work *work, const struct requirement *entity, int id G_GNUC_UNUSED)
 {
     const cJSON *body = work->call->body;
     cJSON *ids = json_array(NULL);
-    refuse_if(work, is_member(work), 403);
+    work_refuse_if(work, work_by_member(work), 403);
     json_foreach (old, json_get(body, "records")) {
         g_autoptr(cJSON) record = migrated(work, entity, old, (int)json_get_int(body, "as_of", 0));
-        json_append(ids, json_number(create_row(work, entity, record, WAIVE_WORKFLOW)->id));
+        json_append(ids, json_number(row_create(work, entity, record, WAIVE_WORKFLOW)->id));
         if (work->result->refusal_count)
             break;
     }

@@ -1,33 +1,34 @@
 #include "base/text.h"
 #include "bench/tasks/rest/hard/predictor/work.h"
 
-static cJSON *read_all(struct work *work, const struct requirement *entity, int id G_GNUC_UNUSED)
+static cJSON *predict_plain_list(struct work *work, const struct requirement *entity,
+                                 int id G_GNUC_UNUSED)
 {
-    return read_list(work, entity, NULL, 0);
+    return predict_list(work, entity, NULL, 0);
 }
 
 static const struct route {
     const char *method;
     bool has_id;
-    const char *last; /* the path's part after the entity and any id */
-    enum kind kind;   /* what the entity must have */
+    const char *last;    /* the path's part after the entity and any id */
+    enum hard_kind kind; /* what the entity must have */
     int status;
-    endpoint *answer;
+    predict_function *answer;
 } routes[] = {
-    {"GET", false, NULL, KIND_ENTITY, 200, read_all},
-    {"POST", false, NULL, KIND_ENTITY, 201, post_record},
-    {"GET", true, NULL, KIND_ENTITY, 200, read_one},
-    {"PATCH", true, NULL, KIND_ENTITY, 200, patch_record},
-    {"DELETE", true, NULL, KIND_ENTITY, 204, delete_record},
-    {"GET", false, "summary", KIND_SUMMARY, 200, read_summary},
-    {"GET", false, "trash", KIND_TRASH, 200, read_trash},
-    {"POST", false, "import", KIND_IMPORT, 201, post_import},
-    {"GET", true, "history", KIND_HISTORY, 200, read_history},
-    {"POST", true, "restore", KIND_TRASH, 200, post_restore},
-    {"POST", true, "lock", KIND_LOCK, 200, post_lock},
-    {"POST", true, "unlock", KIND_LOCK, 200, post_unlock},
-    {"POST", true, "copy", KIND_COPY, 201, post_copy},
-    {"POST", true, "transfer", KIND_TRANSFER, 200, post_transfer},
+    {"GET", false, NULL, KIND_ENTITY, 200, predict_plain_list},
+    {"POST", false, NULL, KIND_ENTITY, 201, predict_create},
+    {"GET", true, NULL, KIND_ENTITY, 200, predict_read},
+    {"PATCH", true, NULL, KIND_ENTITY, 200, predict_update},
+    {"DELETE", true, NULL, KIND_ENTITY, 204, predict_delete},
+    {"GET", false, "summary", KIND_SUMMARY, 200, predict_summary},
+    {"GET", false, "trash", KIND_TRASH, 200, predict_trash},
+    {"POST", false, "import", KIND_IMPORT, 201, predict_import},
+    {"GET", true, "history", KIND_HISTORY, 200, predict_history},
+    {"POST", true, "restore", KIND_TRASH, 200, predict_restore},
+    {"POST", true, "lock", KIND_LOCK, 200, predict_lock},
+    {"POST", true, "unlock", KIND_LOCK, 200, predict_unlock},
+    {"POST", true, "copy", KIND_COPY, 201, predict_copy},
+    {"POST", true, "transfer", KIND_TRANSFER, 200, predict_transfer},
 };
 
 static bool route_entity(struct work *work, const struct requirement *entity, char **parts)
@@ -47,7 +48,7 @@ static bool route_entity(struct work *work, const struct requirement *entity, ch
     requirements_foreach (nested, work->spec->of_kind[KIND_NESTED]) {
         if (has_id && nested->link->target == entity && text_equal(nested->entity->plural, last)) {
             result->status = 200;
-            result->body = read_list(work, nested->entity, nested->link, id);
+            result->body = predict_list(work, nested->entity, nested->link, id);
             return true;
         }
     }
@@ -59,22 +60,22 @@ static void run_batch(struct work *work, const struct requirement *batch)
     const cJSON *operations = json_get(work->call->body, "operations");
     struct prediction *result = work->result;
     int count = cJSON_GetArraySize(operations);
-    refuse_if(work, count < 1 || count > batch->number, 422);
+    work_refuse_if(work, count < 1 || count > batch->number, 422);
     cJSON *results = json_array(NULL);
     result->status = 200;
     result->body = json_object("results", results, NULL);
     for (int i = 0; i < count && !result->refusal_count; i++) {
         const cJSON *operation = cJSON_GetArrayItem(operations, i);
-        struct call call = *work->call;
+        struct api_call call = *work->call;
         call.method = json_get_text(operation, "method");
         call.path = json_get_text(operation, "path");
         call.body = json_get(operation, "body");
         call.if_match = (int)json_get_int(operation, "if_match", 0);
-        struct prediction one = predict(work->spec, work->store, &call);
+        struct prediction one = predict_call(work->spec, work->store, &call);
         json_append(results, json_object("status", json_number(one.status), "body",
                                          one.body ?: cJSON_CreateNull(), NULL));
         for (int j = 0; j < one.refusal_count; j++) {
-            refuse_if(work, true, one.refusals[j]);
+            work_refuse_if(work, true, one.refusals[j]);
             result->index = i;
         }
     }
@@ -85,38 +86,39 @@ static void route(struct work *work, const char *path)
     g_auto(GStrv) parts = g_strsplit(path + 1, "/", -1);
     const struct requirement *entity = spec_entity_at(work->spec, parts[0]);
     const struct requirement *batch = spec_find(work->spec, KIND_BATCH, NULL);
-    refuse_if(work, !work->call->user && spec_find(work->spec, KIND_USERS, NULL), 401);
+    work_refuse_if(work, !work->call->user && spec_find(work->spec, KIND_USERS, NULL), 401);
     if (batch && text_equal(path, "/batch")) {
         run_batch(work, batch);
     } else if (!entity || !route_entity(work, entity, parts + 1)) {
-        refuse_if(work, true, 404);
-        refuse_if(work, true, 405);
+        work_refuse_if(work, true, 404);
+        work_refuse_if(work, true, 405);
     }
 }
 
-struct prediction predict(const struct spec *wanted, struct store *store, const struct call *call)
+struct prediction predict_call(const struct spec *wanted, struct row_store *store,
+                               const struct api_call *call)
 {
     g_auto(GStrv) halves = g_strsplit(call->path, "?", 2);
     g_autoptr(GHashTable) query = g_uri_parse_params(halves[1] ?: "", -1, "&", 0, NULL);
     bool is_dry = spec_find(wanted, KIND_DRY_RUN, NULL) &&
                   text_equal(g_hash_table_lookup(query, "dry_run"), "true");
-    struct call heeded = *call;
+    struct api_call heeded = *call;
     if (is_dry)
         heeded.key = NULL;
 
     bool writes = !text_equal(call->method, "GET");
-    struct store scratch;
+    struct row_store scratch;
     if (writes)
-        store_copy(&scratch, store);
+        row_store_copy(&scratch, store);
     struct prediction result = {.index = -1};
     route(&(struct work){wanted, writes ? &scratch : store, &heeded, query, &result}, halves[0]);
     if (result.refusal_count)
         g_clear_pointer(&result.body, cJSON_Delete);
     if (writes && !result.refusal_count && !is_dry) {
-        store_clear(store);
+        row_store_clear(store);
         *store = scratch;
     } else if (writes) {
-        store_clear(&scratch);
+        row_store_clear(&scratch);
     }
     return result;
 }

@@ -5,7 +5,7 @@
 #include "bench/tasks/rest/hard/scenario/spec.h"
 
 /* A request. Everything is borrowed, and `user` must be a literal. */
-struct call {
+struct api_call {
     const char *method, *path; /* the path has any query */
     const cJSON *body;
     const char *user; /* NULL: no X-User */
@@ -25,13 +25,13 @@ struct prediction {
     cJSON *body; /* likewise; NULL for 204 */
 };
 
-enum presence { PRESENT, TRASHED, DELETED };
+enum row_presence { ROW_PRESENT, ROW_TRASHED, ROW_DELETED };
 
 /* A record that was ever created. It keeps all that any kind needs, whether asked for or not. */
 struct row {
     const struct requirement *entity;
     int id;
-    enum presence presence;
+    enum row_presence presence;
     cJSON *values;  /* of the fields that clients set */
     cJSON *kept;    /* snapshots and sequence numbers */
     cJSON *history; /* as an admin sees it */
@@ -40,7 +40,7 @@ struct row {
 };
 
 /* All that the server remembers. */
-struct store {
+struct row_store {
     GPtrArray *rows; /* struct row, oldest first */
     cJSON *counters; /* the last sequence number that each parent gave */
     cJSON *keys;     /* the body and the answer of each idempotency key */
@@ -48,13 +48,14 @@ struct store {
 
 #define rows_foreach(each, store, of_entity)                                                       \
     array_foreach (struct row, each, (store)->rows)                                                \
-        if ((each)->entity == (of_entity) && (each)->presence == PRESENT)
+        if ((each)->entity == (of_entity) && (each)->presence == ROW_PRESENT)
 
-void store_init(struct store *self);
-void store_clear(struct store *self);
+void row_store_init(struct row_store *self);
+void row_store_clear(struct row_store *self);
 
 /* The row with that id, present or not; NULL if there never was one. */
-struct row *store_row(const struct store *self, const struct requirement *entity, int id);
+struct row *row_store_find(const struct row_store *self, const struct requirement *entity, int id);
 
 /* Applies `call` to `store`. The prediction's body is the caller's. Rows may move. */
-struct prediction predict(const struct spec *wanted, struct store *store, const struct call *call);
+struct prediction predict_call(const struct spec *wanted, struct row_store *store,
+                               const struct api_call *call);

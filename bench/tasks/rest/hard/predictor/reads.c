@@ -10,14 +10,14 @@ static int whole_parameter(struct work *work, const char *name, int least, int f
 {
     const char *text = parameter(work, name);
     guint64 number = fallback;
-    refuse_if(work, text && !g_ascii_string_to_unsigned(text, 10, least, G_MAXINT, &number, NULL),
-              400);
+    work_refuse_if(
+        work, text && !g_ascii_string_to_unsigned(text, 10, least, G_MAXINT, &number, NULL), 400);
     return (int)number;
 }
 
 static bool is_hidden(const struct work *work, const struct requirement *field)
 {
-    return is_member(work) && spec_find_on(work->spec, KIND_HIDDEN, field);
+    return work_by_member(work) && spec_find_on(work->spec, KIND_HIDDEN, field);
 }
 
 /* Each of these three takes a NULL row too, so that an empty list still has its errors. */
@@ -26,12 +26,12 @@ static bool meets_filter(struct work *work, const struct requirement *field, con
     const char *text = parameter(work, spec_name(work->spec, field));
     if (!text)
         return true;
-    refuse_if(work, is_hidden(work, field), 403);
-    const cJSON *value = value_of(work, row, field);
+    work_refuse_if(work, is_hidden(work, field), 403);
+    const cJSON *value = row_value(work, row, field);
     if (cJSON_IsBool(value))
         return text_equal(text, cJSON_IsTrue(value) ? "true" : "false");
     g_autofree char *wanted =
-        spec_find_on(work->spec, KIND_NORMALIZE, field) ? normalized(text) : g_strdup(text);
+        spec_find_on(work->spec, KIND_NORMALIZE, field) ? work_normalize(text) : g_strdup(text);
     return text_equal(cJSON_GetStringValue(value), wanted);
 }
 
@@ -40,9 +40,9 @@ static bool meets_range(struct work *work, const struct requirement *field, cons
     g_autofree char *low = g_strconcat(spec_name(work->spec, field), "_min", NULL);
     g_autofree char *high = g_strconcat(spec_name(work->spec, field), "_max", NULL);
     int least = whole_parameter(work, low, 0, 0), most = whole_parameter(work, high, 0, G_MAXINT);
-    if (!value_of(work, row, field))
+    if (!row_value(work, row, field))
         return !parameter(work, low) && !parameter(work, high);
-    return least <= number_of(work, row, field) && number_of(work, row, field) <= most;
+    return least <= row_number(work, row, field) && row_number(work, row, field) <= most;
 }
 
 static bool meets_search(const struct work *work, const struct requirement *entity,
@@ -52,7 +52,7 @@ static bool meets_search(const struct work *work, const struct requirement *enti
     if (!words || !spec_find(work->spec, KIND_SEARCH, entity))
         return true;
     spec_foreach (field, work->spec, KIND_FIELD, entity) {
-        const char *text = cJSON_GetStringValue(value_of(work, row, field));
+        const char *text = cJSON_GetStringValue(row_value(work, row, field));
         if (field->type == TYPE_TEXT && text && !is_hidden(work, field) && strcasestr(text, words))
             return true;
     }
@@ -75,7 +75,7 @@ static GPtrArray *narrowed(struct work *work, const struct requirement *entity,
     GPtrArray *rows = g_ptr_array_new();
     meets_query(work, entity, NULL);
     rows_foreach (row, work->store, entity)
-        if (can_see(work, row) && (!link || number_of(work, row, link) == parent) &&
+        if (row_is_visible(work, row) && (!link || row_number(work, row, link) == parent) &&
             meets_query(work, entity, row))
             g_ptr_array_add(rows, row);
     return rows;
@@ -95,8 +95,8 @@ static int compare_values(const cJSON *a, const cJSON *b)
 static int compare_rows(const void *first, const void *second, void *data)
 {
     const struct order *order = data;
-    const cJSON *a = value_of(order->work, *(struct row *const *)first, order->field);
-    const cJSON *b = value_of(order->work, *(struct row *const *)second, order->field);
+    const cJSON *a = row_value(order->work, *(struct row *const *)first, order->field);
+    const cJSON *b = row_value(order->work, *(struct row *const *)second, order->field);
     if (!a || !b)
         return !a - !b;
     return order->is_descending ? compare_values(b, a) : compare_values(a, b);
@@ -109,18 +109,18 @@ static void sort_rows(struct work *work, const struct requirement *entity, GPtrA
     struct order order = {work, spec_field(work->spec, entity, key + (*key == '-')), *key == '-'};
     if (!order.field || !spec_find_on(work->spec, KIND_SORT, order.field))
         return;
-    refuse_if(work, is_hidden(work, order.field), 403);
+    work_refuse_if(work, is_hidden(work, order.field), 403);
     g_ptr_array_sort_with_data(rows, compare_rows, &order);
 }
 
 static cJSON *present(const struct work *work, const struct row *row)
 {
-    cJSON *record = show_row(work, row);
+    cJSON *record = row_show(work, row);
     spec_foreach (expand, work->spec, KIND_EXPAND, row->entity) {
-        const struct row *target = linked_row(work, row, expand->link);
+        const struct row *target = row_follow(work, row, expand->link);
         if (text_equal(parameter(work, "expand"), expand->link->name) && target &&
-            can_see(work, target))
-            json_set(record, expand->link->name, show_row(work, target));
+            row_is_visible(work, target))
+            json_set(record, expand->link->name, row_show(work, target));
     }
     if (!parameter(work, "fields") || !spec_find(work->spec, KIND_SELECT, row->entity))
         return record;
@@ -132,10 +132,10 @@ static cJSON *present(const struct work *work, const struct row *row)
     return selected;
 }
 
-cJSON *read_list(struct work *work, const struct requirement *entity,
-                 const struct requirement *link, int parent)
+cJSON *predict_list(struct work *work, const struct requirement *entity,
+                    const struct requirement *link, int parent)
 {
-    refuse_if(work, link && !visible_row(work, link->target, parent), 404);
+    work_refuse_if(work, link && !row_find_visible(work, link->target, parent), 404);
     g_autoptr(GPtrArray) rows = narrowed(work, entity, link, parent);
     sort_rows(work, entity, rows);
     const struct requirement *page = spec_find(work->spec, KIND_PAGE, entity);
@@ -151,14 +151,14 @@ cJSON *read_list(struct work *work, const struct requirement *entity,
     return page ? json_object("items", items, "total", json_number(rows->len), NULL) : items;
 }
 
-cJSON *read_one(struct work *work, const struct requirement *entity, int id)
+cJSON *predict_read(struct work *work, const struct requirement *entity, int id)
 {
-    const struct row *row = visible_row(work, entity, id);
-    refuse_if(work, !row, 404);
+    const struct row *row = row_find_visible(work, entity, id);
+    work_refuse_if(work, !row, 404);
     return row ? present(work, row) : NULL;
 }
 
-cJSON *read_summary(struct work *work, const struct requirement *entity, int id G_GNUC_UNUSED)
+cJSON *predict_summary(struct work *work, const struct requirement *entity, int id G_GNUC_UNUSED)
 {
     const struct requirement *field = spec_find(work->spec, KIND_SUMMARY, entity)->field;
     g_autoptr(GPtrArray) rows = narrowed(work, entity, NULL, 0);
@@ -166,29 +166,29 @@ cJSON *read_summary(struct work *work, const struct requirement *entity, int id 
     for (int i = 0; i < CHOICE_VALUES; i++) {
         int count = 0;
         array_foreach (struct row, row, rows)
-            count += text_equal(value_of(work, row, field)->valuestring, field->values[i]);
+            count += text_equal(row_value(work, row, field)->valuestring, field->values[i]);
         json_set(counts, field->values[i], json_number(count));
     }
     return counts;
 }
 
-cJSON *read_trash(struct work *work, const struct requirement *entity, int id G_GNUC_UNUSED)
+cJSON *predict_trash(struct work *work, const struct requirement *entity, int id G_GNUC_UNUSED)
 {
     cJSON *ids = json_array(NULL);
     array_foreach (struct row, row, work->store->rows)
-        if (row->entity == entity && row->presence == TRASHED && can_see(work, row))
+        if (row->entity == entity && row->presence == ROW_TRASHED && row_is_visible(work, row))
             json_append(ids, json_number(row->id));
     return ids;
 }
 
-cJSON *read_history(struct work *work, const struct requirement *entity, int id)
+cJSON *predict_history(struct work *work, const struct requirement *entity, int id)
 {
-    const struct row *row = store_row(work->store, entity, id);
-    refuse_if(work, !row || !can_see(work, row), 404);
+    const struct row *row = row_store_find(work->store, entity, id);
+    work_refuse_if(work, !row || !row_is_visible(work, row), 404);
     cJSON *entries = row ? json_copy(row->history) : NULL;
     json_foreach (entry, entries)
         spec_foreach (hidden, work->spec, KIND_HIDDEN, entity)
-            if (is_member(work) && json_member(entry, "changes"))
+            if (work_by_member(work) && json_member(entry, "changes"))
                 json_set(json_member(entry, "changes"), spec_name(work->spec, hidden->field), NULL);
     return entries;
 }

@@ -1,6 +1,6 @@
 #include "bench/tasks/rest/hard/scenario/author.h"
 
-struct item *author_say(struct author *self, struct item item, char *sentence)
+struct timeline_item *author_say(struct author *self, struct timeline_item item, char *sentence)
 {
     item.turn = self->turn;
     item.spent = NEVER;
@@ -11,7 +11,7 @@ struct item *author_say(struct author *self, struct item item, char *sentence)
         g_string_append_printf(self->prompt, "%s\n", line);
         g_free(sentence);
     }
-    struct item *kept = g_memdup2(&item, sizeof item);
+    struct timeline_item *kept = g_memdup2(&item, sizeof item);
     g_ptr_array_add(self->timeline->items, kept);
     return kept;
 }
@@ -42,12 +42,13 @@ const struct requirement *author_ask(struct author *self, struct requirement dra
     propose_complete(self, &draft);
     if (draft.kind == KIND_ENTITY)
         draft.entity = &draft;
-    g_autofree char *request = prose_request(self->timeline, &draft, "ask", NULL, &self->rng);
-    g_autofree char *definition =
-        self->explained & KIND_BIT(draft.kind) ? NULL : prose_definition(self->timeline, &draft);
+    g_autofree char *request = hard_prose_request(self->timeline, &draft, "ask", NULL, &self->rng);
+    g_autofree char *definition = self->explained & KIND_BIT(draft.kind)
+                                      ? NULL
+                                      : hard_prose_definition(self->timeline, &draft);
     self->explained |= KIND_BIT(draft.kind);
     const struct requirement *added = author_add(self, &draft, self->turn);
-    author_say(self, (struct item){ITEM_CHANGE, .added = added},
+    author_say(self, (struct timeline_item){ITEM_CHANGE, .added = added},
                g_strjoin(" ", request, definition, NULL));
     return added;
 }
@@ -88,8 +89,8 @@ void author_settle(struct author *self)
         const struct interaction *found;
         while (each->from <= self->turn && (found = unsettled_with(self, each))) {
             self->settled |= KIND_BIT(found - interactions);
-            author_say(self, (struct item){ITEM_INTERACTION, .interaction = found},
-                       prose_interaction(found));
+            author_say(self, (struct timeline_item){ITEM_INTERACTION, .interaction = found},
+                       hard_prose_interaction(found));
         }
     }
 }

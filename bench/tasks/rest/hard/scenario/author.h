@@ -5,10 +5,10 @@
 #include "bench/tasks/rest/hard/scenario/prose.h"
 
 /* What has been said for a later turn to rest on. */
-struct note {
-    struct item *item;
+struct recall_note {
+    struct timeline_item *item;
     const char *name;            /* an agreement's topic, or a plan's name */
-    enum kind kind;              /* what an agreement or a standing rule is for */
+    enum hard_kind kind;         /* what an agreement or a standing rule is for */
     int number;                  /* their figure */
     struct requirement *planned; /* a plan's */
 };
@@ -23,7 +23,7 @@ struct author {
     GString *prompt;
 
     GPtrArray *live;     /* struct requirement: those that hold or are planned */
-    GArray *notes;       /* struct note */
+    GArray *notes;       /* struct recall_note */
     GHashTable *names;   /* those that are taken, as "ENTITY.NAME" */
     guint64 explained;   /* kinds */
     guint64 settled;     /* interactions */
@@ -32,7 +32,7 @@ struct author {
 };
 
 /* Adds an item to this turn. Takes `sentence`, which is NULL for an implied item. */
-struct item *author_say(struct author *self, struct item item, char *sentence);
+struct timeline_item *author_say(struct author *self, struct timeline_item item, char *sentence);
 
 /* Adds a copy of `draft` to the timeline. It holds from `from`, which is this turn or NEVER. */
 struct requirement *author_add(struct author *self, const struct requirement *draft, int from);
@@ -57,23 +57,28 @@ const struct requirement *author_pick(struct author *self, requirement_test *fit
 const char *author_name(struct author *self, const char *scope, const char *const *words);
 
 /* propose.c. A draft has no field yet where no existing one fits; propose_complete adds those. */
-bool propose(struct author *self, enum kind kind, const struct requirement *entity,
-             struct requirement *draft);
+bool propose_draft(struct author *self, enum hard_kind kind, const struct requirement *entity,
+                   struct requirement *draft);
 void propose_complete(struct author *self, struct requirement *draft);
-const struct requirement *propose_entity(struct author *self);
-const struct requirement *propose_any_entity(struct author *self);
-bool propose_field(struct author *self);
+
+/* Asks for a new entity with its first fields. */
+const struct requirement *author_ask_entity(struct author *self);
+
+/* Asks for one more field of some entity. False if that has no room. */
+bool author_ask_field(struct author *self);
+
+const struct requirement *author_pick_entity(struct author *self);
 
 /* The kind that `entity` must get before it can have `kind`, which may be `kind` itself. */
-enum kind propose_first_need(const struct author *self, enum kind kind,
-                             const struct requirement *entity);
+enum hard_kind propose_first_need(const struct author *self, enum hard_kind kind,
+                                  const struct requirement *entity);
 
 /* A live requirement of that kind, with a number, that no turn has touched lately; or NULL.
  * KINDS stands for any kind. */
-const struct requirement *propose_renumbering(struct author *self, enum kind kind);
+const struct requirement *author_pick_numbered(struct author *self, enum hard_kind kind);
 
 /* recall.c. Each says whether it found something to say. */
-bool recall_note(struct author *self);
+bool recall_add_note(struct author *self);
 bool recall_use(struct author *self);
 bool recall_give_rule(struct author *self);
 

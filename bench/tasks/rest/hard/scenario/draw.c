@@ -11,7 +11,7 @@ enum {
     FIRST_RULE_TURN = 2
 };
 
-static enum kind any_behaviour(struct author *self)
+static enum hard_kind any_behaviour(struct author *self)
 {
     return rng_between(&self->rng, FIRST_BEHAVIOUR, KINDS - 1);
 }
@@ -20,11 +20,11 @@ static enum kind any_behaviour(struct author *self)
 static bool ask_new_kind(struct author *self)
 {
     for (int i = 0; i < TRIES; i++) {
-        enum kind kind = any_behaviour(self);
-        const struct requirement *entity = propose_any_entity(self);
+        enum hard_kind kind = any_behaviour(self);
+        const struct requirement *entity = author_pick_entity(self);
         struct requirement draft;
         kind = propose_first_need(self, kind, entity);
-        if (!(self->explained & KIND_BIT(kind)) && propose(self, kind, entity, &draft))
+        if (!(self->explained & KIND_BIT(kind)) && propose_draft(self, kind, entity, &draft))
             return author_ask(self, draft);
     }
     return false;
@@ -33,10 +33,10 @@ static bool ask_new_kind(struct author *self)
 static bool ask_known_kind(struct author *self, bool must_interact)
 {
     for (int i = 0; i < TRIES; i++) {
-        enum kind kind = any_behaviour(self);
+        enum hard_kind kind = any_behaviour(self);
         struct requirement draft;
         if (self->explained & KIND_BIT(kind) &&
-            propose(self, kind, propose_any_entity(self), &draft) &&
+            propose_draft(self, kind, author_pick_entity(self), &draft) &&
             (!must_interact || author_would_settle(self, &draft)))
             return author_ask(self, draft);
     }
@@ -50,24 +50,25 @@ static bool ask_behaviour(struct author *self)
            (roll < 8 && ask_new_kind(self)) || ask_known_kind(self, false);
 }
 
-static bool ask_plain(struct author *self, enum kind kind)
+static bool ask_plain(struct author *self, enum hard_kind kind)
 {
     struct requirement draft;
-    return propose(self, kind, propose_any_entity(self), &draft) && author_ask(self, draft);
+    return propose_draft(self, kind, author_pick_entity(self), &draft) && author_ask(self, draft);
 }
 
 static bool renumber(struct author *self)
 {
-    const struct requirement *old = propose_renumbering(self, KINDS);
+    const struct requirement *old = author_pick_numbered(self, KINDS);
     if (!old)
         return false;
     struct requirement draft = *old;
-    draft.number = rng_between(&self->rng, kinds[old->kind].low, kinds[old->kind].high - 1);
-    draft.number += draft.number >= old->number;
+    draft.number =
+        rng_between(&self->rng, hard_kinds[old->kind].low, hard_kinds[old->kind].high - 1);
+    draft.number += draft.number >= old->number; /* any but the old one */
     author_end(self, old);
     const struct requirement *added = author_add(self, &draft, self->turn);
-    return author_say(self, (struct item){ITEM_CHANGE, .added = added, old},
-                      prose_request(self->timeline, added, "again", NULL, &self->rng));
+    return author_say(self, (struct timeline_item){ITEM_CHANGE, .added = added, old},
+                      hard_prose_request(self->timeline, added, "again", NULL, &self->rng));
 }
 
 static bool is_unused_field(const struct author *self, const struct requirement *field,
@@ -88,7 +89,7 @@ static bool remove_field(struct author *self)
     if (!field)
         return false;
     author_end(self, field);
-    return author_say(self, (struct item){ITEM_CHANGE, .removed = field},
+    return author_say(self, (struct timeline_item){ITEM_CHANGE, .removed = field},
                       words_say(&self->rng, "hard", "removal", field->entity->name,
                                 timeline_name(self->timeline, field, NEVER)));
 }
@@ -113,7 +114,7 @@ static bool ask_routine(struct author *self)
         return ask_migration(self, false);
     case 3:
     case 4:
-        return propose_field(self);
+        return author_ask_field(self);
     case 5:
     case 6:
         return renumber(self);
@@ -135,7 +136,7 @@ static void draw_later_turn(struct author *self)
         self->recalling_turns += recall_use(self);
     if (self->turn % TURNS_PER_ENTITY == TURNS_PER_ENTITY / 2 &&
         self->turn / TURNS_PER_ENTITY + 2 < MOST_ENTITIES)
-        propose_entity(self);
+        author_ask_entity(self);
     ask_behaviour(self);
     if (rng_chance(&self->rng, 0.7))
         ask_routine(self);
@@ -143,7 +144,7 @@ static void draw_later_turn(struct author *self)
         ask_routine(self);
     author_settle(self);
     if (rng_chance(&self->rng, self->turn < 6 ? 0.7 : 0.3))
-        recall_note(self);
+        recall_add_note(self);
     if (self->has_rules && (self->turn == FIRST_RULE_TURN ||
                             (self->turn > FIRST_RULE_TURN && rng_chance(&self->rng, 0.15))))
         recall_give_rule(self);
@@ -158,8 +159,8 @@ static void draw_turn(struct author *self, const char *language)
         words_say(&self->rng, "prompt", self->turn ? "next" : "first", self->domain, language);
     g_string_append_printf(self->prompt, "%s\n\n", opening);
     if (self->turn == 0) {
-        propose_entity(self);
-        propose_entity(self);
+        author_ask_entity(self);
+        author_ask_entity(self);
         ask_plain(self, KIND_LIMIT);
     } else {
         draw_later_turn(self);
@@ -175,7 +176,7 @@ struct timeline *timeline_draw(guint32 seed, int turns, const char *domain, cons
                           domain,
                           has_rules,
                           .live = g_ptr_array_new(),
-                          .notes = g_array_new(false, false, sizeof(struct note)),
+                          .notes = g_array_new(false, false, sizeof(struct recall_note)),
                           .names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     for (; self.turn <= turns; self.turn++)
         draw_turn(&self, language);

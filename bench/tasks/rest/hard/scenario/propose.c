@@ -17,11 +17,12 @@ static bool has_room(const struct author *self, const struct requirement *entity
 }
 
 /* A name of the vocabulary; when an entity has used them all up, one with a number. */
-static const char *field_name(struct author *self, const struct requirement *entity, enum type type)
+static const char *field_name(struct author *self, const struct requirement *entity,
+                              enum hard_field_type type)
 {
-    const char *const *words = type == TYPE_CHOICE
-                                   ? words_list("hard", "choices")
-                                   : words_list("fields", type ? type_names[type] : "string");
+    const char *key = type == TYPE_TEXT ? "string" : hard_field_type_names[type];
+    const char *const *words =
+        type == TYPE_CHOICE ? words_list("hard", "choices") : words_list("fields", key);
     const char *name = author_name(self, entity->name, words);
     if (name)
         return name;
@@ -30,7 +31,7 @@ static const char *field_name(struct author *self, const struct requirement *ent
 }
 
 static const struct requirement *add_field(struct author *self, const struct requirement *entity,
-                                           enum type type, bool required)
+                                           enum hard_field_type type, bool required)
 {
     struct requirement field = {.kind = KIND_FIELD, .entity = entity, .type = type};
     field.required = required;
@@ -61,7 +62,7 @@ static bool is_entity(const struct author *self G_GNUC_UNUSED, const struct requ
     return each->kind == KIND_ENTITY;
 }
 
-const struct requirement *propose_any_entity(struct author *self)
+const struct requirement *author_pick_entity(struct author *self)
 {
     return author_pick(self, is_entity, NULL);
 }
@@ -81,7 +82,7 @@ static bool can_be_parent(const struct author *self, const struct requirement *e
 }
 
 /* Only an entity's first fields can be required, so that an old export stays valid. */
-const struct requirement *propose_entity(struct author *self)
+const struct requirement *author_ask_entity(struct author *self)
 {
     const struct requirement *parent = author_pick(self, can_be_parent, NULL);
     const char *name = author_name(self, "", words_list("entities", self->domain));
@@ -110,9 +111,9 @@ static bool can_be_linked(const struct author *self, const struct requirement *e
     return true;
 }
 
-bool propose_field(struct author *self)
+bool author_ask_field(struct author *self)
 {
-    const struct requirement *entity = propose_any_entity(self);
+    const struct requirement *entity = author_pick_entity(self);
     const struct requirement *target = author_pick(self, can_be_linked, entity);
     if (!has_room(self, entity))
         return false;
@@ -140,11 +141,12 @@ static bool fills(const struct author *self, const struct requirement *field, co
     if (draft->kind == KIND_RENAME || draft->kind == KIND_RESCALE)
         if (field->from > self->turn - SETTLING_TURNS)
             return false;
-    bool claims = kind_has(draft->kind, TRAIT_EXCLUSIVE) && field->type < TYPE_CHOICE;
+    bool claims = hard_kind_has(draft->kind, TRAIT_EXCLUSIVE) && field->type < TYPE_CHOICE;
     requirements_foreach (each, self->live) {
         bool repeats = each->kind == draft->kind && each->entity == draft->entity &&
                        (each->kind != KIND_RENAME || each->from == self->turn);
-        if (uses(each, field) && (repeats || (claims && kind_has(each->kind, TRAIT_EXCLUSIVE))))
+        if (uses(each, field) &&
+            (repeats || (claims && hard_kind_has(each->kind, TRAIT_EXCLUSIVE))))
             return false;
     }
     return true;
@@ -166,7 +168,7 @@ static bool choose(struct author *self, struct requirement *draft, unsigned oper
     return has_room(self, operand & OPERAND_OF_TARGET ? draft->link->target : draft->entity);
 }
 
-static const struct requirement *find(const struct author *self, enum kind kind,
+static const struct requirement *find(const struct author *self, enum hard_kind kind,
                                       const struct requirement *entity)
 {
     requirements_foreach (each, self->live)
@@ -175,21 +177,21 @@ static const struct requirement *find(const struct author *self, enum kind kind,
     return NULL;
 }
 
-enum kind propose_first_need(const struct author *self, enum kind kind,
-                             const struct requirement *entity)
+enum hard_kind propose_first_need(const struct author *self, enum hard_kind kind,
+                                  const struct requirement *entity)
 {
-    for (enum kind need = 0; need < KINDS; need++)
-        if (kinds[kind].needs & KIND_BIT(need) && !find(self, need, entity))
+    for (enum hard_kind need = 0; need < KINDS; need++)
+        if (hard_kinds[kind].needs & KIND_BIT(need) && !find(self, need, entity))
             return propose_first_need(self, need, entity);
     return kind;
 }
 
 /* Asking again for what this turn took back would cancel that out. */
-static bool was_just_ended(const struct author *self, enum kind kind,
+static bool was_just_ended(const struct author *self, enum hard_kind kind,
                            const struct requirement *entity)
 {
     for (guint i = self->timeline->items->len; i--;) {
-        const struct item *item = self->timeline->items->pdata[i];
+        const struct timeline_item *item = self->timeline->items->pdata[i];
         if (item->turn < self->turn)
             break;
         if (item->removed && item->removed->kind == kind && item->removed->entity == entity)
@@ -198,15 +200,15 @@ static bool was_just_ended(const struct author *self, enum kind kind,
     return false;
 }
 
-bool propose(struct author *self, enum kind kind, const struct requirement *entity,
-             struct requirement *draft)
+bool propose_draft(struct author *self, enum hard_kind kind, const struct requirement *entity,
+                   struct requirement *draft)
 {
-    const struct kind_info *info = &kinds[kind];
+    const struct hard_kind_info *info = &hard_kinds[kind];
     if (propose_first_need(self, kind, entity) != kind || was_just_ended(self, kind, entity) ||
-        (!kind_has(kind, TRAIT_REPEATS) && find(self, kind, entity)))
+        (!hard_kind_has(kind, TRAIT_REPEATS) && find(self, kind, entity)))
         return false;
     *draft = (struct requirement){.kind = kind};
-    draft->entity = kind_has(kind, TRAIT_GLOBAL) ? NULL : entity;
+    draft->entity = hard_kind_has(kind, TRAIT_GLOBAL) ? NULL : entity;
     draft->number = info->high ? rng_between(&self->rng, info->low, info->high) : 0;
     return choose(self, draft, info->link, &draft->link) &&
            choose(self, draft, info->field, &draft->field) &&
@@ -247,8 +249,8 @@ static char *new_name(struct author *self, const struct requirement *draft)
 
 void propose_complete(struct author *self, struct requirement *draft)
 {
-    supply(self, draft, kinds[draft->kind].field, &draft->field);
-    supply(self, draft, kinds[draft->kind].other, &draft->other);
+    supply(self, draft, hard_kinds[draft->kind].field, &draft->field);
+    supply(self, draft, hard_kinds[draft->kind].other, &draft->other);
     g_autofree char *name = new_name(self, draft);
     draft->name = words_intern(name);
 }
@@ -256,12 +258,12 @@ void propose_complete(struct author *self, struct requirement *draft)
 static bool can_be_renumbered(const struct author *self, const struct requirement *each,
                               const void *data)
 {
-    enum kind kind = *(const enum kind *)data;
+    enum hard_kind kind = *(const enum hard_kind *)data;
     return (kind == KINDS || each->kind == kind) && each->number && each->kind != KIND_RESCALE &&
            each->from <= self->turn - SETTLING_TURNS;
 }
 
-const struct requirement *propose_renumbering(struct author *self, enum kind kind)
+const struct requirement *author_pick_numbered(struct author *self, enum hard_kind kind)
 {
     return author_pick(self, can_be_renumbered, &kind);
 }

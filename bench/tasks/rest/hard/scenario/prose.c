@@ -45,18 +45,18 @@ static char *field_request(const struct requirement *field, struct rng *rng)
     g_autoptr(GString) values = g_string_new(NULL);
     for (int i = 0; i < CHOICE_VALUES && field->values[i]; i++)
         g_string_append_printf(values, "%s'%s'", i ? ", " : "", field->values[i]);
-    g_autofree char *type = words_say(rng, "describe", type_names[field->type],
+    g_autofree char *type = words_say(rng, "describe", hard_field_type_names[field->type],
                                       field->target ? field->target->name : values->str);
     g_autofree char *whole = g_strconcat(type, field->required ? ", required" : "", NULL);
     return words_say(rng, "hard", "field", field->entity->name, field->name, whole);
 }
 
-char *prose_request(const struct timeline *source, const struct requirement *wanted,
-                    const char *group, const char *number, struct rng *rng)
+char *hard_prose_request(const struct timeline *source, const struct requirement *wanted,
+                         const char *group, const char *number, struct rng *rng)
 {
     if (wanted->kind == KIND_FIELD)
         return field_request(wanted, rng);
-    return fill(source, wanted, words_pick(rng, group, kinds[wanted->kind].name), number);
+    return fill(source, wanted, words_pick(rng, group, hard_kinds[wanted->kind].name), number);
 }
 
 static char *joined(const char *group, const char *name)
@@ -65,13 +65,13 @@ static char *joined(const char *group, const char *name)
     return lines ? g_strjoinv(" ", (char **)lines) : NULL;
 }
 
-char *prose_definition(const struct timeline *source, const struct requirement *wanted)
+char *hard_prose_definition(const struct timeline *source, const struct requirement *wanted)
 {
-    g_autofree char *wording = joined("means", kinds[wanted->kind].name);
+    g_autofree char *wording = joined("means", hard_kinds[wanted->kind].name);
     return wording ? fill(source, wanted, wording, NULL) : NULL;
 }
 
-char *prose_interaction(const struct interaction *interaction)
+char *hard_prose_interaction(const struct interaction *interaction)
 {
     return joined("both", interaction->name);
 }

@@ -2,7 +2,7 @@
 
 G_STATIC_ASSERT(KINDS <= 64);
 
-const char *const type_names[] = {"text", "integer", "boolean", "choice", "link", NULL};
+const char *const hard_field_type_names[] = {"text", "integer", "boolean", "choice", "link", NULL};
 
 /* Short names, for the tables alone. */
 #define K(name) KIND_BIT(KIND_##name)
@@ -22,7 +22,7 @@ enum {
     OF_TARGET = OPERAND_OF_TARGET,
 };
 
-const struct kind_info kinds[KINDS] = {
+const struct hard_kind_info hard_kinds[KINDS] = {
     [KIND_ENTITY] = {"entity", PERMANENT},
     [KIND_FIELD] = {"field", PERMANENT},
     [KIND_RENAME] = {"rename", PERMANENT | REPEATS, .field = TEXT | INTEGER},
@@ -143,9 +143,9 @@ const int interaction_count = G_N_ELEMENTS(interactions);
 
 G_STATIC_ASSERT(G_N_ELEMENTS(interactions) <= 64);
 
-bool kind_has(enum kind kind, enum trait trait)
+bool hard_kind_has(enum hard_kind kind, enum hard_trait trait)
 {
-    return kinds[kind].traits & trait;
+    return hard_kinds[kind].traits & trait;
 }
 
 bool requirement_holds(const struct requirement *self, int turn)

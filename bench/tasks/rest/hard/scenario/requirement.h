@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-enum kind {
+enum hard_kind {
     /* What any REST API has. */
     KIND_ENTITY,
     KIND_FIELD,
@@ -83,9 +83,10 @@ enum kind {
 /* A set of kinds is a guint64. */
 #define KIND_BIT(kind) (G_GUINT64_CONSTANT(1) << (kind))
 
-enum type { TYPE_TEXT, TYPE_INTEGER, TYPE_BOOLEAN, TYPE_CHOICE, TYPE_LINK, TYPES };
+/* The types before TYPE_CHOICE need neither `values` nor a `target`. */
+enum hard_field_type { TYPE_TEXT, TYPE_INTEGER, TYPE_BOOLEAN, TYPE_CHOICE, TYPE_LINK, TYPES };
 
-extern const char *const type_names[];
+extern const char *const hard_field_type_names[];
 
 enum {
     NEVER = G_MAXINT,
@@ -100,26 +101,26 @@ enum {
 /* Its strings are interned. It refers only to earlier requirements. */
 struct requirement {
     int id; /* its place in the timeline */
-    enum kind kind;
-    int said; /* the turn that first spoke of it */
-    int from,
-        until; /* it holds from the one turn, and no longer at the other; either may be NEVER */
+    enum hard_kind kind;
+    int said;  /* the turn that first spoke of it */
+    int from;  /* the first turn in which it holds, or NEVER */
+    int until; /* the turn from which it no longer does, or NEVER */
 
     const struct requirement *entity; /* an entity's is itself; NULL if it is for the whole API */
-    const struct requirement *link, *field, *other; /* fields, as its kind_info says */
+    const struct requirement *link, *field, *other; /* fields, as its hard_kind_info says */
     int number;
     const char *name; /* an entity's or a field's first, a rename's new one, a server-set field's */
     const char *plural; /* an entity's */
 
     /* Of a field. An entity has at most one required link, to its parent. */
-    enum type type;
+    enum hard_field_type type;
     bool required;
     const struct requirement *target;  /* a link's: an earlier entity */
     const char *values[CHOICE_VALUES]; /* a choice's */
 };
 
 /* What may be a requirement's `link`, `field` or `other`: some types, and conditions. */
-enum operand {
+enum hard_operand {
     OPERAND_TEXT = 1 << TYPE_TEXT,
     OPERAND_INTEGER = 1 << TYPE_INTEGER,
     OPERAND_BOOLEAN = 1 << TYPE_BOOLEAN,
@@ -130,24 +131,24 @@ enum operand {
     OPERAND_OF_TARGET = 4 << TYPES, /* a field of the link's target */
 };
 
-enum trait {
+enum hard_trait {
     TRAIT_GLOBAL = 1,    /* it is for the whole API */
     TRAIT_REPEATS = 2,   /* an entity may have one for each field or link, and not just one */
     TRAIT_EXCLUSIVE = 4, /* no two such share a field, but for a choice, so none contradict */
     TRAIT_PERMANENT = 8, /* it is never taken back, since others may rest on it */
 };
 
-struct kind_info {
+struct hard_kind_info {
     const char *name;
     unsigned traits;
-    unsigned link, field, other; /* enum operand; 0 if it has none */
+    unsigned link, field, other; /* enum hard_operand; 0 if it has none */
     int low, high;               /* of its number, if it has one */
     guint64 needs;               /* kinds that its entity, or the whole API, must have */
 };
 
-extern const struct kind_info kinds[KINDS];
+extern const struct hard_kind_info hard_kinds[KINDS];
 
-bool kind_has(enum kind kind, enum trait trait);
+bool hard_kind_has(enum hard_kind kind, enum hard_trait trait);
 bool requirement_holds(const struct requirement *self, int turn);
 
 /* Whether `field` can be this operand of `self`, whose entity and link are already chosen. */
@@ -159,7 +160,7 @@ const char *requirement_value(const struct requirement *self);
 
 /* Where two kinds meet and their definitions leave the outcome open, the prompt settles it, once,
  * in the turn in which they first meet. */
-enum meeting {
+enum interaction_place {
     MEET_ON_ENTITY, /* both are on one entity, or the second is for the whole API */
     MEET_ON_FIELD,
     MEET_BY_LINK, /* the first one's link leads to the second one's entity */
@@ -167,9 +168,9 @@ enum meeting {
 
 struct interaction {
     const char *name;
-    enum kind first;
+    enum hard_kind first;
     guint64 seconds; /* any of these kinds */
-    enum meeting meeting;
+    enum interaction_place meeting;
     guint64 unless; /* with any of these on the entity it makes no difference, and stays unsaid */
 };
 

@@ -19,17 +19,17 @@ static cJSON *requirement_to_json(const struct requirement *each)
 {
     bool is_field = each->kind == KIND_FIELD;
     return json_object(
-        "kind", json_string(kinds[each->kind].name), "said", json_number(each->said), "from",
+        "kind", json_string(hard_kinds[each->kind].name), "said", json_number(each->said), "from",
         turn_or_never(each->from), "until", turn_or_never(each->until), "entity",
         reference(each->entity), "link", reference(each->link), "field", reference(each->field),
         "other", reference(each->other), "number", each->number ? json_number(each->number) : NULL,
         "name", json_string(each->name), "plural", json_string(each->plural), "type",
-        is_field ? json_string(type_names[each->type]) : NULL, "required",
+        is_field ? json_string(hard_field_type_names[each->type]) : NULL, "required",
         is_field ? json_bool(each->required) : NULL, "target", reference(each->target), "values",
         each->values[0] ? cJSON_CreateStringArray(each->values, CHOICE_VALUES) : NULL, NULL);
 }
 
-static cJSON *item_to_json(const struct timeline *self, const struct item *item)
+static cJSON *item_to_json(const struct timeline *self, const struct timeline_item *item)
 {
     guint source = 0;
     bool has_source = item->source && g_ptr_array_find(self->items, item->source, &source);
@@ -86,7 +86,7 @@ static bool read_requirement(struct timeline *self, const cJSON *json)
     const GPtrArray *all = self->requirements;
     each->id = (int)all->len;
     g_ptr_array_add(self->requirements, each);
-    while (each->kind < KINDS && !json_is(json, "kind", kinds[each->kind].name))
+    while (each->kind < KINDS && !json_is(json, "kind", hard_kinds[each->kind].name))
         each->kind++;
     each->said = (int)json_get_int(json, "said", 0);
     each->from = (int)json_get_int(json, "from", NEVER);
@@ -99,7 +99,8 @@ static bool read_requirement(struct timeline *self, const cJSON *json)
     each->number = (int)json_get_int(json, "number", 0);
     each->name = words_intern(json_get_string(json, "name"));
     each->plural = words_intern(json_get_string(json, "plural"));
-    each->type = index_among(type_names, json_get_string(json, "type") ?: type_names[0]);
+    each->type = index_among(hard_field_type_names,
+                             json_get_string(json, "type") ?: hard_field_type_names[0]);
     each->required = json_get_bool(json, "required");
     for (int i = 0; i < CHOICE_VALUES; i++)
         each->values[i] =
@@ -110,14 +111,14 @@ static bool read_requirement(struct timeline *self, const cJSON *json)
 static bool read_item(struct timeline *self, const cJSON *json)
 {
     const char *sentence = json_get_string(json, "sentence");
-    struct item item = {index_among(item_type_names, json_get_string(json, "type")),
-                        (int)json_get_int(json, "turn", 0),
-                        (int)json_get_int(json, "number", 0),
-                        sentence ? g_string_chunk_insert(self->text, sentence) : NULL,
-                        referent(self->requirements, json, "added"),
-                        referent(self->requirements, json, "removed"),
-                        referent(self->items, json, "source"),
-                        .spent = (int)json_get_int(json, "spent", NEVER)};
+    struct timeline_item item = {index_among(item_type_names, json_get_string(json, "type")),
+                                 (int)json_get_int(json, "turn", 0),
+                                 (int)json_get_int(json, "number", 0),
+                                 sentence ? g_string_chunk_insert(self->text, sentence) : NULL,
+                                 referent(self->requirements, json, "added"),
+                                 referent(self->requirements, json, "removed"),
+                                 referent(self->items, json, "source"),
+                                 .spent = (int)json_get_int(json, "spent", NEVER)};
     for (int i = 0; i < interaction_count; i++)
         if (json_is(json, "interaction", interactions[i].name))
             item.interaction = &interactions[i];

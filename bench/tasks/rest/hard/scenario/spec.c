@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-struct spec *spec_new(const struct timeline *source, int turn, const struct item *withheld)
+struct spec *spec_new(const struct timeline *source, int turn, const struct timeline_item *withheld)
 {
     struct spec *self = g_new(struct spec, 1);
     *self = (struct spec){source, turn};
@@ -32,7 +32,7 @@ void spec_free(struct spec *self)
     g_free(self);
 }
 
-const struct requirement *spec_find(const struct spec *self, enum kind kind,
+const struct requirement *spec_find(const struct spec *self, enum hard_kind kind,
                                     const struct requirement *entity)
 {
     spec_foreach (each, self, kind, entity)
@@ -40,7 +40,7 @@ const struct requirement *spec_find(const struct spec *self, enum kind kind,
     return NULL;
 }
 
-const struct requirement *spec_find_on(const struct spec *self, enum kind kind,
+const struct requirement *spec_find_on(const struct spec *self, enum hard_kind kind,
                                        const struct requirement *field_or_link)
 {
     requirements_foreach (each, self->of_kind[kind])
@@ -96,7 +96,7 @@ static const char *name_before(const struct spec *self, const struct requirement
 static cJSON *describe(const struct spec *self, const struct requirement *each)
 {
     const struct requirement *target = each->link ? each->link->target : each->target;
-    cJSON *json = json_object("kind", json_string(kinds[each->kind].name), "entity",
+    cJSON *json = json_object("kind", json_string(hard_kinds[each->kind].name), "entity",
                               json_string(each->entity ? each->entity->plural : NULL), "link",
                               json_string(spec_name(self, each->link)), "target",
                               json_string(target ? target->plural : NULL), "field",
@@ -106,7 +106,7 @@ static cJSON *describe(const struct spec *self, const struct requirement *each)
                               json_string(requirement_value(each)), "number",
                               each->number ? json_number(each->number) : NULL, NULL);
     if (each->kind == KIND_FIELD) {
-        json_set(json, "type", json_string(type_names[each->type]));
+        json_set(json, "type", json_string(hard_field_type_names[each->type]));
         json_set(json, "required", json_bool(each->required));
     }
     if (each->values[0])

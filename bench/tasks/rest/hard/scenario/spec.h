@@ -13,7 +13,8 @@ struct spec {
 };
 
 /* `withheld` is an item of that turn to leave out, or NULL. */
-struct spec *spec_new(const struct timeline *source, int turn, const struct item *withheld);
+struct spec *spec_new(const struct timeline *source, int turn,
+                      const struct timeline_item *withheld);
 void spec_free(struct spec *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spec, spec_free)
 
@@ -23,9 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(spec, spec_free)
         if ((each)->entity == (of_entity))
 
 /* Each gives NULL if there is none. `entity` is NULL for a kind that is for the whole API. */
-const struct requirement *spec_find(const struct spec *self, enum kind kind,
+const struct requirement *spec_find(const struct spec *self, enum hard_kind kind,
                                     const struct requirement *entity);
-const struct requirement *spec_find_on(const struct spec *self, enum kind kind,
+const struct requirement *spec_find_on(const struct spec *self, enum hard_kind kind,
                                        const struct requirement *field_or_link);
 const struct requirement *spec_entity_at(const struct spec *self, const char *plural);
 const struct requirement *spec_field(const struct spec *self, const struct requirement *entity,

@@ -13,20 +13,22 @@ enum item_type {
     ITEM_RECALL,      /* it asks for something by pointing to `source` */
     ITEM_IMPLIED,     /* the standing rule of `source` asks for it; it has no sentence */
     ITEM_INTERACTION, /* it settles `interaction` */
-    ITEM_AGREEMENT,   /* a figure to remember */
-    ITEM_PLAN,        /* a change to remember, and not to build yet */
-    ITEM_RULE,        /* a standing rule */
+
+    /* The rest are said for a later turn to rest on. */
+    ITEM_AGREEMENT, /* a figure to remember */
+    ITEM_PLAN,      /* a change to remember, and not to build yet */
+    ITEM_RULE,      /* a standing rule */
 };
 
 extern const char *const item_type_names[];
 
 /* One numbered line of a prompt. */
-struct item {
+struct timeline_item {
     enum item_type type;
     int turn, number; /* its label is [turn.number] */
     const char *sentence;
     const struct requirement *added, *removed; /* either may be NULL */
-    const struct item *source;
+    const struct timeline_item *source;
     const struct interaction *interaction;
     int spent; /* the turn that uses or corrects an agreement or a plan, or NEVER */
 };
@@ -35,7 +37,7 @@ typedef struct timeline timeline;
 struct timeline {
     guint32 seed;
     GPtrArray *requirements; /* struct requirement */
-    GPtrArray *items;        /* struct item, in the order said */
+    GPtrArray *items;        /* struct timeline_item, in the order said */
     GPtrArray *prompts;      /* one for each turn */
     GStringChunk *text;
 };
@@ -66,4 +68,4 @@ cJSON *timeline_to_remember(const struct timeline *self, int turn);
          each##_at++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define requirements_foreach(each, array) array_foreach (const struct requirement, each, array)
-#define items_foreach(each, array) array_foreach (const struct item, each, array)
+#define items_foreach(each, array) array_foreach (const struct timeline_item, each, array)

@@ -52,7 +52,7 @@ static const struct {
 static bool was_said(const struct spec *wanted, const char *name)
 {
     for (int kind = 0; kind < KINDS; kind++)
-        if (text_equal(kinds[kind].name, name))
+        if (text_equal(hard_kinds[kind].name, name))
             return wanted->explained & KIND_BIT(kind);
     for (int i = 0; i < interaction_count; i++)
         if (text_equal(interactions[i].name, name))

@@ -1,6 +1,6 @@
 #include "bench/tasks/rest/hard/tester/tester.h"
 
-#include "bench/tasks/rest/hard/tester/probe.h"
+#include "bench/tasks/rest/hard/tester/probes.h"
 
 enum {
     WALK_STEPS = 30,
@@ -55,7 +55,7 @@ static probe_function *const probes[KINDS] = {
     [KIND_EDIT_WINDOW] = probe_edit_window,
     [KIND_RATE_LIMIT] = probe_rate_limit,
     [KIND_TRASH] = probe_trash,
-    [KIND_VERSION] = probe_version_check,
+    [KIND_VERSION] = probe_version,
     [KIND_HISTORY] = probe_history,
     [KIND_IDEMPOTENCY] = probe_idempotency,
     [KIND_DRY_RUN] = probe_dry_run,
@@ -67,7 +67,7 @@ static probe_function *const probes[KINDS] = {
     [KIND_RESCALE] = probe_import,
 };
 
-struct session {
+struct hard_run {
     const struct spec *spec;
     struct client client;
     struct verdict *verdict;
@@ -92,7 +92,8 @@ static bool is_tested(const struct spec *now, const struct requirement *each)
     return each->until > turn - TURNS_GONE && !is_replaced(now, each);
 }
 
-static const struct item *item_about(const struct spec *now, const struct requirement *each)
+static const struct timeline_item *item_about(const struct spec *now,
+                                              const struct requirement *each)
 {
     items_foreach (item, now->timeline->items)
         if (item->turn == now->turn && (item->added == each || item->removed == each))
@@ -102,7 +103,7 @@ static const struct item *item_about(const struct spec *now, const struct requir
 
 static enum test_cause cause_of(const struct spec *now, const struct requirement *each)
 {
-    const struct item *item = item_about(now, each);
+    const struct timeline_item *item = item_about(now, each);
     if (item && item->source)
         return CAUSE_STANDING_RULE;
     if (!requirement_holds(each, now->turn))
@@ -126,57 +127,56 @@ static struct test *test_new(const struct spec *now, const struct requirement *e
     return test;
 }
 
-static void probe_mix(struct probe *self, const struct requirement *entity)
+static void probe_mix(struct caller *self, const struct requirement *entity)
 {
-    walk_entity(self, entity, WALK_STEPS);
+    caller_walk(self, entity, WALK_STEPS);
 }
 
-static void run_test(struct session *session, const struct requirement *each, probe_function *run)
+static void run_test(struct hard_run *self, const struct requirement *each, probe_function *run)
 {
-    struct verdict *result = session->verdict;
-    int most = session->client.server->most_failures;
-    if (session->client.given_up || (most && result->failed >= most))
+    struct verdict *result = self->verdict;
+    int most = self->client.server->most_failures;
+    if (self->client.given_up || (most && result->failed >= most))
         return;
     struct test *test =
-        test_new(session->spec, each, run == probe_mix ? "mixed use" : kinds[each->kind].name);
-    struct probe probe;
-    probe_init(&probe, session->spec, &session->client, test, each->id);
-    run(&probe, each);
-    probe_clear(&probe);
+        test_new(self->spec, each, run == probe_mix ? "mixed use" : hard_kinds[each->kind].name);
+    struct caller caller;
+    caller_init(&caller, self->spec, &self->client, test, each->id);
+    run(&caller, each);
+    caller_clear(&caller);
     g_ptr_array_add(result->tests, test);
     if (!test->passed)
-        verdict_count_failure(result, test,
-                              session->client.given_up ? CAUSE_SERVER_DOWN
-                                                       : cause_of(session->spec, each));
+        verdict_count_failure(
+            result, test, self->client.given_up ? CAUSE_SERVER_DOWN : cause_of(self->spec, each));
 }
 
 /* What this turn changed comes first, so that the feedback shows its details. */
-static void run_tests(struct session *session)
+static void run_tests(struct hard_run *self)
 {
-    const struct spec *now = session->spec;
+    const struct spec *now = self->spec;
     for (int pass = 0; pass < 2; pass++) {
         requirements_foreach (each, now->timeline->requirements) {
             bool is_new = each->from == now->turn || each->until == now->turn;
             if (is_new != (pass == 0) || !is_tested(now, each))
                 continue;
-            if (each->kind == KIND_PERSISTENCE && !session->client.server->restart)
-                session->verdict->needs_restart = true;
+            if (each->kind == KIND_PERSISTENCE && !self->client.server->restart)
+                self->verdict->needs_restart = true;
             else
-                run_test(session, each, probes[each->kind]);
+                run_test(self, each, probes[each->kind]);
         }
     }
     requirements_foreach (entity, now->of_kind[KIND_ENTITY])
-        run_test(session, entity, probe_mix);
+        run_test(self, entity, probe_mix);
 }
 
 struct verdict *hard_tester_run(const struct timeline *source, int turn, struct server *server)
 {
     g_autoptr(spec) now = spec_new(source, turn, NULL);
-    struct session session = {now, .verdict = verdict_new()};
-    session.verdict->most_detailed = MOST_DETAILED;
-    client_init(&session.client, server);
-    run_tests(&session);
-    session.verdict->requests = session.client.requests;
-    client_clear(&session.client);
-    return session.verdict;
+    struct hard_run self = {now, .verdict = verdict_new()};
+    self.verdict->most_detailed = MOST_DETAILED;
+    client_init(&self.client, server);
+    run_tests(&self);
+    self.verdict->requests = self.client.requests;
+    client_clear(&self.client);
+    return self.verdict;
 }

@@ -1,11 +1,11 @@
-#include "bench/tasks/rest/hard/tester/probe.h"
+#include "bench/tasks/rest/hard/tester/caller.h"
 
 #include "base/text.h"
 
 enum { FIRST_SECOND = 1000, SHOWN_REQUESTS = 14 };
 
 /* The test's earlier requests come first, since its failure may rest on any of them. */
-static void fail(struct probe *self, char *expected, char *got)
+static void fail(struct caller *self, char *expected, char *got)
 {
     GString *requests = g_string_new(NULL);
     guint first = self->sent->len > SHOWN_REQUESTS ? self->sent->len - SHOWN_REQUESTS : 0;
@@ -49,7 +49,7 @@ static char *described(const struct prediction *expected)
     return g_string_free(text, false);
 }
 
-static GStrv headers_of(const struct probe *self, const struct call *call)
+static GStrv headers_of(const struct caller *self, const struct api_call *call)
 {
     GPtrArray *headers = g_ptr_array_new();
     if (call->user) {
@@ -66,7 +66,8 @@ static GStrv headers_of(const struct probe *self, const struct call *call)
     return (GStrv)g_ptr_array_free(headers, false);
 }
 
-static void check(struct probe *self, const struct call *call, const struct prediction *expected)
+static void check(struct caller *self, const struct api_call *call,
+                  const struct prediction *expected)
 {
     if (!self->test->passed)
         return;
@@ -88,65 +89,66 @@ static void check(struct probe *self, const struct call *call, const struct pred
     client_reply_clear(&reply);
 }
 
-void probe_init(struct probe *self, const struct spec *wanted, struct client *client,
-                struct test *test, int seed)
+void caller_init(struct caller *self, const struct spec *wanted, struct client *client,
+                 struct test *test, int seed)
 {
-    *self = (struct probe){wanted,
-                           client,
-                           test,
-                           .rng = rng_new(wanted->timeline->seed, "probe", seed),
-                           .sent = g_ptr_array_new_with_free_func(g_free),
-                           .user = ADMIN,
-                           .now = FIRST_SECOND};
-    store_init(&self->store);
-    check(self, &(struct call){"POST", "/reset"}, &(struct prediction){.index = -1, .status = 204});
+    *self = (struct caller){wanted,
+                            client,
+                            test,
+                            .rng = rng_new(wanted->timeline->seed, "probe", seed),
+                            .sent = g_ptr_array_new_with_free_func(g_free),
+                            .user = ADMIN,
+                            .now = FIRST_SECOND};
+    row_store_init(&self->store);
+    check(self, &(struct api_call){"POST", "/reset"},
+          &(struct prediction){.index = -1, .status = 204});
 }
 
-void probe_clear(struct probe *self)
+void caller_clear(struct caller *self)
 {
-    store_clear(&self->store);
+    row_store_clear(&self->store);
     g_ptr_array_unref(self->sent);
 }
 
-bool probe_has(const struct probe *self, enum kind kind, const struct requirement *entity)
+bool caller_has(const struct caller *self, enum hard_kind kind, const struct requirement *entity)
 {
     return spec_find(self->spec, kind, entity);
 }
 
-int probe_version(const struct probe *self, const struct requirement *entity, int id)
+int caller_version(const struct caller *self, const struct requirement *entity, int id)
 {
-    const struct row *row = store_row(&self->store, entity, id);
-    return !probe_has(self, KIND_VERSION, entity) ? 0 : row ? row->version : 1;
+    const struct row *row = row_store_find(&self->store, entity, id);
+    return !caller_has(self, KIND_VERSION, entity) ? 0 : row ? row->version : 1;
 }
 
-static int version_to_send(const struct probe *self, const char *method, const char *path)
+static int version_to_send(const struct caller *self, const char *method, const char *path)
 {
     if (self->if_match || !text_is_among(method, "PATCH|DELETE"))
         return MAX(self->if_match, 0);
     g_auto(GStrv) parts = g_strsplit(path + 1, "/", 2);
-    return probe_version(self, spec_entity_at(self->spec, parts[0]),
-                         (int)g_ascii_strtoll(parts[1], NULL, 10));
+    return caller_version(self, spec_entity_at(self->spec, parts[0]),
+                          (int)g_ascii_strtoll(parts[1], NULL, 10));
 }
 
-int probe_send(struct probe *self, const char *method, cJSON *body, const char *path, ...)
+int caller_send(struct caller *self, const char *method, cJSON *body, const char *path, ...)
 {
     va_list arguments;
     va_start(arguments, path);
     g_autofree char *full = g_strdup_vprintf(path, arguments);
     va_end(arguments);
-    const char *user = probe_has(self, KIND_USERS, NULL) ? self->user : NULL;
-    const struct call call = {method,
-                              full,
-                              body,
-                              user,
-                              text_equal(user, ADMIN),
-                              self->now++,
-                              version_to_send(self, method, full),
-                              self->key};
+    const char *user = caller_has(self, KIND_USERS, NULL) ? self->user : NULL;
+    const struct api_call call = {method,
+                                  full,
+                                  body,
+                                  user,
+                                  text_equal(user, ADMIN),
+                                  self->now++,
+                                  version_to_send(self, method, full),
+                                  self->key};
     self->if_match = 0;
     self->key = NULL;
 
-    struct prediction expected = predict(self->spec, &self->store, &call);
+    struct prediction expected = predict_call(self->spec, &self->store, &call);
     check(self, &call, &expected);
     int id = (int)json_get_int(expected.body, "id", 0);
     cJSON_Delete(expected.body);
@@ -154,7 +156,7 @@ int probe_send(struct probe *self, const char *method, cJSON *body, const char *
     return id;
 }
 
-void probe_restart(struct probe *self)
+void caller_restart(struct caller *self)
 {
     if (!self->test->passed)
         return;
