@@ -62,7 +62,7 @@ static cJSON *list_of(char **words)
     return list;
 }
 
-/* This process keeps its network, for --reword and for git. Each trial gets none. */
+/* This process keeps its network, for --reword and for git. Each run gets none. */
 static struct sandbox *open_sandbox(const struct miner *miner, const struct mine_flags *flags,
                                     GError **error)
 {
@@ -95,7 +95,7 @@ static void print_left_out(const struct miner *miner)
         in_source += ((struct known_test *)miner->tests->pdata[i])->in_source;
     }
     for (guint i = 0; i < miner->steps->len; i++)
-        red_steps += !g_array_index(miner->steps, struct mined_step, i).trial->green;
+        red_steps += !g_array_index(miner->steps, struct mined_step, i).run->green;
     if (flaky)
         printf("Tests left out as flaky, and listed in task.toml: %d\n", flaky);
     if (in_source)
@@ -111,7 +111,7 @@ static void print_summary(const struct miner *miner, const struct mine_flags *fl
     guint commits = miner->range->commits->len - 1;
     printf("\nWrote %u step%s from %u commit%s, after %u runs of the tests.\n", miner->steps->len,
            miner->steps->len == 1 ? "" : "s", commits, commits == 1 ? "" : "s",
-           g_hash_table_size(miner->trials));
+           g_hash_table_size(miner->runs));
     print_left_out(miner);
     printf("To check that the reference passes every step and no work passes none:\n"
            "  stamina-bench run --agent oracle,nop --keep-going --retries 0 --out check");
@@ -146,11 +146,11 @@ static bool mine(const char *repository, const struct mine_flags *flags, const c
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(struct mined_step));
     miner.box = box;
     miner.steps = steps;
-    trials_init(&miner);
+    suite_runs_init(&miner);
     bool written = steps_choose(&miner, error) && write_task(&miner, out, error);
     if (written)
         print_summary(&miner, flags);
-    trials_clear(&miner);
+    suite_runs_clear(&miner);
     return written;
 }
 

@@ -1,10 +1,10 @@
 /* `stamina-bench mine`: a git history becomes a task folder.
  *
- *     range.c     reads the commits
- *     trials.c    runs one commit's tests on another's code
- *     steps.c     chooses the commits that are steps
- *     prompt.c    words each step's request, with names.c
- *     output.c    writes the folder */
+ *     range.c       reads the commits
+ *     suite_runs.c  runs one commit's tests on another's code
+ *     steps.c       chooses the commits that are steps
+ *     prompt.c      words each step's request, with names.c
+ *     output.c      writes the folder */
 #pragma once
 
 #include "bench/mine/range.h"
@@ -15,15 +15,15 @@ struct mine_options {
     int repeats, timeout;
 };
 
-/* A test that some trial has named. */
+/* A test that some run has named. */
 struct known_test {
     char *name;
-    bool flaky;     /* it passed in one trial and not in another of the same commit */
+    bool flaky;     /* it passed in one run and not in another of the same commit */
     bool in_source; /* it is written among the code, where it cannot be hidden */
 };
 
 /* One run of the tests. */
-struct trial {
+struct suite_run {
     GByteArray *passes; /* by the index in `tests` */
     int pass_count;
     bool green, timed_out, hides_passes;
@@ -32,7 +32,7 @@ struct trial {
 
 struct mined_step {
     const struct commit *before, *commit; /* `before` is the previous step's, or the start */
-    const struct trial *trial;            /* of `commit` */
+    const struct suite_run *run;          /* of `commit` */
     int gained;                           /* tests that fail before it and pass after it */
 };
 
@@ -44,24 +44,25 @@ struct miner {
 
     GPtrArray *tests;         /* struct known_test */
     GHashTable *test_indexes; /* by name */
-    GHashTable *trials;       /* all that were run */
+    GHashTable *runs;         /* struct suite_run: all so far */
     char *packed_tests;       /* the checksum of those in the sandbox */
 
     GArray *steps; /* struct mined_step */
 };
 
-/* trials.c. `box` must be set, and no test has been run. */
-void trials_init(struct miner *self);
-void trials_clear(struct miner *self);
+/* suite_runs.c. `box` must be set, and no test has been run. */
+void suite_runs_init(struct miner *self);
+void suite_runs_clear(struct miner *self);
 
-/* The trial of that number, from 0, of the tests of one commit on the code of another. It is run
+/* The run of that number, from 0, of the tests of one commit on the code of another. It is made
  * only once, and the miner owns it. */
-const struct trial *trial_get(struct miner *self, struct commit *code, struct commit *tests,
-                              int number, GError **error);
+const struct suite_run *suite_run_get(struct miner *self, struct commit *code, struct commit *tests,
+                                      int number, GError **error);
+
+bool suite_run_passed(const struct suite_run *run, guint test);
 
 /* Whether a test passed, and is neither flaky nor in the source. */
-bool trial_proves(const struct miner *self, const struct trial *trial, guint test);
-bool trial_passed(const struct trial *trial, guint test);
+bool suite_run_proves(const struct miner *self, const struct suite_run *run, guint test);
 
 /* steps.c: fills `steps`, with one at least, and prints each as it is found. */
 bool steps_choose(struct miner *self, GError **error);

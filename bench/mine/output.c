@@ -64,7 +64,7 @@ static bool write_tests(const struct miner *self, const struct mined_step *step,
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < self->tests->len; i++)
-        if (trial_proves(self, step->trial, i))
+        if (suite_run_proves(self, step->run, i))
             g_ptr_array_add(names, ((struct known_test *)self->tests->pdata[i])->name);
     g_ptr_array_sort(names, compare_strings);
     g_autoptr(GString) required = g_string_new(NULL);

@@ -182,7 +182,7 @@ static char *diff_tests(const struct commit_range *commits, const struct mined_s
 }
 
 /* The user's command runs in an empty folder, since it may be an agent. If it fails the messages
- * stay, which is better than losing the trials. */
+ * stay, which is better than losing all the runs of the tests. */
 static bool reword(const struct miner *self, const struct mined_step *step,
                    const struct versions *tests, char **request, GError **error)
 {

@@ -5,7 +5,7 @@
  * tests that arrive after their code still make one.
  *
  * A test that turns out to be flaky may be all that an earlier step rested on. The choice is then
- * made again, which costs little because trials are remembered. */
+ * made again, which costs little because runs are remembered. */
 #include "base/error.h"
 #include "base/text.h"
 #include "bench/mine/miner.h"
@@ -20,50 +20,50 @@ struct search {
     struct miner *miner;
     guint start;
     struct commit *previous; /* the last step's commit, or the start */
-    const struct trial *obligations;
+    const struct suite_run *obligations;
     bool found_flaky;
     guint announced; /* the last commit that was printed */
 };
 
-static const struct trial *own_trial(struct miner *self, guint index, int number, GError **error)
+static const struct suite_run *own_run(struct miner *self, guint index, int number, GError **error)
 {
     struct commit *commit = self->range->commits->pdata[index];
-    return trial_get(self, commit, commit, number, error);
+    return suite_run_get(self, commit, commit, number, error);
 }
 
-/* The tests that pass `after` and in none of the trials `before`. */
+/* The tests that pass `after` and in none of the runs `before`. */
 static int count_gained(const struct miner *self, const GPtrArray *before,
-                        const struct trial *after)
+                        const struct suite_run *after)
 {
     int gained = 0;
     for (guint test = 0; test < self->tests->len; test++) {
-        bool is_new = trial_proves(self, after, test);
+        bool is_new = suite_run_proves(self, after, test);
         for (guint i = 0; is_new && i < before->len; i++)
-            is_new = !trial_passed(before->pdata[i], test);
+            is_new = !suite_run_passed(before->pdata[i], test);
         gained += is_new;
     }
     return gained;
 }
 
 /* Whether an obligation fails `now` but passes `later`. Without `later`, whether one fails now. */
-static bool has_lapsed(const struct search *search, const struct trial *now,
-                       const struct trial *later)
+static bool has_lapsed(const struct search *search, const struct suite_run *now,
+                       const struct suite_run *later)
 {
     for (guint test = 0; test < search->miner->tests->len; test++)
-        if (trial_proves(search->miner, search->obligations, test) && !trial_passed(now, test) &&
-            (!later || trial_passed(later, test)))
+        if (suite_run_proves(search->miner, search->obligations, test) &&
+            !suite_run_passed(now, test) && (!later || suite_run_passed(later, test)))
             return true;
     return false;
 }
 
 /* A commit that breaks an obligation by mistake is no step: it is folded into the one that mends
  * it. What stays broken, or is deleted, is taken as meant. */
-static bool find_mistake(const struct search *search, guint index, const struct trial *now,
+static bool find_mistake(const struct search *search, guint index, const struct suite_run *now,
                          bool *is_unfit, GError **error)
 {
     guint end = MIN(index + 1 + MENDING_COMMITS, search->miner->range->commits->len);
     for (guint i = index + 1; i < end && !*is_unfit && has_lapsed(search, now, NULL); i++) {
-        const struct trial *later = own_trial(search->miner, i, 0, error);
+        const struct suite_run *later = own_run(search->miner, i, 0, error);
         if (!later)
             return false;
         *is_unfit = has_lapsed(search, now, later);
@@ -72,35 +72,35 @@ static bool find_mistake(const struct search *search, guint index, const struct 
 }
 
 /* A run that names no pass at all does not show which test is to blame, so its commit is unfit. */
-static bool find_flaky(struct search *search, guint index, const struct trial *first,
+static bool find_flaky(struct search *search, guint index, const struct suite_run *first,
                        bool *is_unfit, GError **error)
 {
     struct miner *self = search->miner;
     for (int number = 1; number < self->options->repeats && !*is_unfit; number++) {
-        const struct trial *again = own_trial(self, index, number, error);
+        const struct suite_run *again = own_run(self, index, number, error);
         if (!again)
             return false;
         *is_unfit = again->pass_count == 0;
         for (guint test = 0; test < self->tests->len && !*is_unfit; test++) {
             struct known_test *known = self->tests->pdata[test];
-            if (!known->flaky && trial_passed(first, test) != trial_passed(again, test))
+            if (!known->flaky && suite_run_passed(first, test) != suite_run_passed(again, test))
                 known->flaky = search->found_flaky = true;
         }
     }
     return true;
 }
 
-/* Adds trials of the commit's tests on the previous step's code, until there are `count`. */
+/* Adds runs of the commit's tests on the previous step's code, until there are `count`. */
 static bool try_before(const struct search *search, struct commit *commit, GPtrArray *before,
                        int count, GError **error)
 {
     for (int number = (int)before->len; number < count; number++) {
-        const struct trial *trial =
-            trial_get(search->miner, search->previous, commit, number, error);
-        if (!trial)
+        const struct suite_run *run =
+            suite_run_get(search->miner, search->previous, commit, number, error);
+        if (!run)
             return false;
-        g_ptr_array_add(before, (void *)trial);
-        if (trial->timed_out)
+        g_ptr_array_add(before, (void *)run);
+        if (run->timed_out)
             break;
     }
     return true;
@@ -118,11 +118,11 @@ static bool examine(struct search *search, guint index, struct mined_step *step,
         return true;
     if (!try_before(search, commit, before, 1, error))
         return false;
-    const struct trial *first = before->pdata[0];
+    const struct suite_run *first = before->pdata[0];
     if (first->green)
         return true;
 
-    const struct trial *after = own_trial(self, index, 0, error);
+    const struct suite_run *after = own_run(self, index, 0, error);
     if (!after || count_gained(self, before, after) == 0)
         return after;
     bool is_unfit = false;
@@ -157,7 +157,7 @@ static bool search_once(struct search *search, GError **error)
     g_array_set_size(self->steps, 0);
     search->found_flaky = false;
     search->previous = commits->pdata[search->start];
-    search->obligations = own_trial(self, search->start, 0, error);
+    search->obligations = own_run(self, search->start, 0, error);
     if (!search->obligations)
         return false;
     for (guint i = search->start + 1; i < commits->len && self->steps->len < TURNS_LIMIT; i++) {
@@ -169,7 +169,7 @@ static bool search_once(struct search *search, GError **error)
         g_array_append_val(self->steps, step);
         announce(search, i, &step);
         search->previous = commits->pdata[i];
-        search->obligations = step.trial;
+        search->obligations = step.run;
     }
     return true;
 }
@@ -177,21 +177,21 @@ static bool search_once(struct search *search, GError **error)
 /* Fails early if the command names a passing test at neither end of the range. */
 static bool check_command(struct miner *self, GError **error)
 {
-    const struct trial *trial = own_trial(self, 0, 0, error);
-    if (trial && trial->pass_count == 0)
-        trial = own_trial(self, self->range->commits->len - 1, 0, error);
-    if (!trial || trial->pass_count > 0)
-        return trial;
+    const struct suite_run *run = own_run(self, 0, 0, error);
+    if (run && run->pass_count == 0)
+        run = own_run(self, self->range->commits->len - 1, 0, error);
+    if (!run || run->pass_count > 0)
+        return run;
     const char *cure =
-        trial->timed_out ? "Raise --timeout"
-        : trial->hides_passes || trial->green
+        run->timed_out ? "Raise --timeout"
+        : run->hides_passes || run->green
             ? "Have it name each test, as with -v, or print TAP or JUnit XML"
             : "It runs in a sandbox, on tracked files alone: show it what else it needs with "
               "--mount, --env or --network";
     return error_set(error,
                      "the test command names no passing test at either end of the range. %s. At "
                      "the last commit it printed:\n%s",
-                     cure, trial->output);
+                     cure, run->output);
 }
 
 /* Old commits may have tests that today's toolchain cannot run. An agent cannot be asked for all of
@@ -202,13 +202,13 @@ static bool find_start(struct search *search, GError **error)
     g_autoptr(GTree) tests = range_files(commits, commits->commits->pdata[0], FILES_TESTS, error);
     if (!tests || g_tree_nnodes(tests) == 0)
         return tests;
-    const struct trial *trial = NULL;
-    while ((trial = own_trial(search->miner, search->start, 0, error)) && trial->pass_count == 0)
+    const struct suite_run *run = NULL;
+    while ((run = own_run(search->miner, search->start, 0, error)) && run->pass_count == 0)
         search->start++;
-    if (trial && search->start > 0)
+    if (run && search->start > 0)
         printf("[%u/%u] The task starts here: no test passes at an earlier commit.\n",
                search->start, commits->commits->len - 1);
-    return trial;
+    return run;
 }
 
 bool steps_choose(struct miner *self, GError **error)

@@ -261,7 +261,7 @@ def test_a_history_is_mined_into_steps_that_the_reference_passes(world):
 
 def test_a_flaky_test_is_left_out_and_makes_no_step(world):
     commit(world, "Start", "one() { true; }\n", one="one")
-    # It passes in the trials of its own commit, and only later in every other run.
+    # It passes in the runs of its own commit, and only later in every other run.
     flaky = "lucky && echo >>~/runs && n=$(wc -l <~/runs) && [ $n -le 3 -o $((n % 2)) = 0 ]"
     commit(world, "Add lucky", "lucky() { true; }\n", lucky=flaky)
     commit(world, "Add two", "two() {\n    secret_detail=1\n}\n", two="two # asked")

@@ -8,7 +8,7 @@
 /* Updates get the first rounds of invalid values, which hold the nulls and the bounds. */
 enum { UPDATE_ROUNDS = 3 };
 
-struct trial {
+struct field_test {
     struct test_run *run;
     struct table *table;
     cJSON *record; /* the one to update; NULL: create */
@@ -29,28 +29,28 @@ static bool names_exactly(const cJSON *names, const struct probe **probes, guint
     return cJSON_IsArray(names) && matches == cJSON_GetArraySize(names);
 }
 
-static bool is_refused(const struct trial *trial, const cJSON *body, const struct probe **probes,
-                       guint count)
+static bool is_refused(const struct field_test *test, const cJSON *body,
+                       const struct probe **probes, guint count)
 {
-    struct test_run *run = trial->run;
-    const char *plural = trial->table->entity->plural;
-    if (trial->record) {
-        test_run_send(run, "PATCH", body, "/%s/%d", plural, record_id(trial->record));
-        table_adopt_update(run, trial->record);
+    struct test_run *run = test->run;
+    const char *plural = test->table->entity->plural;
+    if (test->record) {
+        test_run_send(run, "PATCH", body, "/%s/%d", plural, record_id(test->record));
+        table_adopt_update(run, test->record);
     } else {
         test_run_send(run, "POST", body, "/%s", plural);
-        table_undo_create(run, trial->table);
+        table_undo_create(run, test->table);
     }
     return run->reply.status == 422 &&
            names_exactly(json_member(run->reply.json, "fields"), probes, count);
 }
 
 /* What a reader could not tell from the request alone. */
-static char *remark_on(const struct trial *trial, const struct probe *probe)
+static char *remark_on(const struct field_test *test, const struct probe *probe)
 {
-    const struct field *field = entity_field(trial->table->entity, probe->key);
+    const struct field *field = entity_field(test->table->entity, probe->key);
     enum topic topic = probe->check.topic;
-    if (trial->valid && trial->run->reply.status == 409)
+    if (test->valid && test->run->reply.status == 409)
         return g_strdup_printf(field->unique
                                    ? ", since no other record has this `%s`"
                                    : ", since `%s` is not unique: records may share a value",
@@ -63,25 +63,25 @@ static char *remark_on(const struct trial *trial, const struct probe *probe)
 }
 
 /* Sends the probes in one request. If it goes wrong and there is a `check`, fails that. */
-static bool send_probes(const struct trial *trial, const struct probe **probes, guint count,
+static bool send_probes(const struct field_test *test, const struct probe **probes, guint count,
                         const struct check *check)
 {
-    struct test_run *run = trial->run;
-    struct table *table = trial->table;
-    g_autoptr(cJSON) body = trial->record ? cJSON_CreateObject() : table_least_body(run, table);
+    struct test_run *run = test->run;
+    struct table *table = test->table;
+    g_autoptr(cJSON) body = test->record ? cJSON_CreateObject() : table_least_body(run, table);
     g_autoptr(cJSON) keys = cJSON_CreateArray();
-    g_autoptr(cJSON) old = check ? json_copy(trial->record) : NULL;
+    g_autoptr(cJSON) old = check ? json_copy(test->record) : NULL;
     for (guint i = 0; i < count; i++) {
         json_set(body, probes[i]->key, json_copy(probes[i]->value));
         json_append(keys, json_string(probes[i]->key));
     }
-    bool right = !trial->valid   ? is_refused(trial, body, probes, count)
-                 : trial->record ? table_try_update(run, table, trial->record, body)
-                                 : table_try_create(run, table, body) != NULL;
+    bool right = !test->valid   ? is_refused(test, body, probes, count)
+                 : test->record ? table_try_update(run, table, test->record, body)
+                                : table_try_create(run, table, body) != NULL;
     if (right || !check)
         return right;
-    g_autofree char *remark = count == 1 ? remark_on(trial, *probes) : NULL;
-    if (!trial->valid)
+    g_autofree char *remark = count == 1 ? remark_on(test, *probes) : NULL;
+    if (!test->valid)
         return test_run_fail(run, *check, "422 {\"error\": \"any message\", \"fields\": %s}%s",
                              test_run_show(run, keys), remark ?: "");
     struct check blamed = *check;
@@ -91,40 +91,40 @@ static bool send_probes(const struct trial *trial, const struct probe **probes, 
                          remark ?: "");
 }
 
-static void run_round(const struct trial *trial, const struct probe **probes, guint count)
+static void run_round(const struct field_test *test, const struct probe **probes, guint count)
 {
-    const struct check together = {trial->table->entity->name, NULL, TOPIC_ALL_FIELDS};
-    bool right = send_probes(trial, probes, count, NULL), explained = false;
+    const struct check together = {test->table->entity->name, NULL, TOPIC_ALL_FIELDS};
+    bool right = send_probes(test, probes, count, NULL), explained = false;
     for (guint i = 0; i < count; i++) {
-        if (right || send_probes(trial, &probes[i], 1, &probes[i]->check))
-            test_run_pass(trial->run, probes[i]->check);
+        if (right || send_probes(test, &probes[i], 1, &probes[i]->check))
+            test_run_pass(test->run, probes[i]->check);
         else
             explained = true;
     }
     if (right) {
-        test_run_pass(trial->run, together);
+        test_run_pass(test->run, together);
     } else if (!explained) {
         /* A unique value that was just accepted alone would now be refused for a good reason. */
         guint kept = 0;
         for (guint i = 0; i < count; i++)
-            if (!trial->valid || trial->record ||
-                !entity_field(trial->table->entity, probes[i]->key)->unique)
+            if (!test->valid || test->record ||
+                !entity_field(test->table->entity, probes[i]->key)->unique)
                 probes[kept++] = probes[i];
-        if (send_probes(trial, probes, kept, &together))
-            test_run_fail(trial->run, together, "this answer the first time too");
+        if (send_probes(test, probes, kept, &together))
+            test_run_fail(test->run, together, "this answer the first time too");
     }
 }
 
-static void run_rounds(const struct trial *trial, const GArray *probes, int rounds)
+static void run_rounds(const struct field_test *test, const GArray *probes, int rounds)
 {
-    for (int round = 0; round < rounds && !trial->run->over; round++) {
+    for (int round = 0; round < rounds && !test->run->over; round++) {
         g_autoptr(GPtrArray) chosen = g_ptr_array_new();
         for (guint i = 0; i < probes->len; i++)
             if (g_array_index(probes, struct probe, i).round == round)
                 g_ptr_array_add(chosen, &g_array_index(probes, struct probe, i));
         if (!chosen->len)
             return;
-        run_round(trial, (const struct probe **)chosen->pdata, chosen->len);
+        run_round(test, (const struct probe **)chosen->pdata, chosen->len);
     }
 }
 
@@ -166,9 +166,9 @@ static void test_creation(struct test_run *run, struct table *table, GArray *inv
                       (struct check){entity->name, field->name, TOPIC_ABSENT}, 0);
     }
     add_unknown_keys(invalid, run, table);
-    run_rounds(&(struct trial){run, table, .valid = true}, valid, G_MAXINT);
-    run_rounds(&(struct trial){run, table}, invalid, G_MAXINT);
-    run_rounds(&(struct trial){run, table}, absent, 1);
+    run_rounds(&(struct field_test){run, table, .valid = true}, valid, G_MAXINT);
+    run_rounds(&(struct field_test){run, table}, invalid, G_MAXINT);
+    run_rounds(&(struct field_test){run, table}, absent, 1);
 }
 
 /* A value is free again once its holder has another, and once its holder is deleted. */
@@ -237,7 +237,7 @@ static void test_valid_updates(struct test_run *run, struct table *table, cJSON 
         if (field->nullable)
             add_probe(probes, field->name, cJSON_CreateNull(), check, 2);
     }
-    run_rounds(&(struct trial){run, table, record, true}, probes, G_MAXINT);
+    run_rounds(&(struct field_test){run, table, record, true}, probes, G_MAXINT);
 }
 
 static void test_updates(struct test_run *run, struct table *table, const GArray *invalid)
@@ -256,7 +256,7 @@ static void test_updates(struct test_run *run, struct table *table, const GArray
                   record_id(record));
     if (table_expect_record(run, table, check, record)) {
         test_valid_updates(run, table, record);
-        run_rounds(&(struct trial){run, table, record}, invalid, UPDATE_ROUNDS);
+        run_rounds(&(struct field_test){run, table, record}, invalid, UPDATE_ROUNDS);
 
         g_autoptr(cJSON) half_good = table_full_body(run, table);
         json_set(half_good, "noSuchField", json_number(1));

@@ -1,5 +1,5 @@
-/* A trial runs the very script that will judge agents, in the same sandbox, so that what is
- * measured here holds when the task is played. The home is kept between trials, for compilers'
+/* The tests are run by the very script that will judge agents, in the same sandbox, so that what is
+ * measured here holds when the task is played. The home is kept between runs, for compilers'
  * caches. */
 #include "base/error.h"
 #include "base/text.h"
@@ -14,12 +14,12 @@ static void known_test_free(void *data)
     g_free(data);
 }
 
-static void trial_free(void *data)
+static void suite_run_free(void *data)
 {
-    struct trial *trial = data;
-    g_byte_array_unref(trial->passes);
-    g_free(trial->output);
-    g_free(trial);
+    struct suite_run *run = data;
+    g_byte_array_unref(run->passes);
+    g_free(run->output);
+    g_free(run);
 }
 
 static char *tests_folder(const struct miner *self)
@@ -27,11 +27,11 @@ static char *tests_folder(const struct miner *self)
     return g_build_filename(self->scratch, "tests", NULL);
 }
 
-void trials_init(struct miner *self)
+void suite_runs_init(struct miner *self)
 {
     self->tests = g_ptr_array_new_with_free_func(known_test_free);
     self->test_indexes = g_hash_table_new(g_str_hash, g_str_equal);
-    self->trials = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, trial_free);
+    self->runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, suite_run_free);
 
     g_autofree char *tests = tests_folder(self);
     sandbox_bind(self->box, tests, INSIDE_TESTS, false);
@@ -39,9 +39,9 @@ void trials_init(struct miner *self)
     self->box->variables = g_environ_setenv(self->box->variables, COPY_VARIABLE, "1", true);
 }
 
-void trials_clear(struct miner *self)
+void suite_runs_clear(struct miner *self)
 {
-    g_hash_table_unref(self->trials);
+    g_hash_table_unref(self->runs);
     g_hash_table_unref(self->test_indexes);
     g_ptr_array_unref(self->tests);
     g_free(self->packed_tests);
@@ -83,27 +83,27 @@ static guint test_index(struct miner *self, const char *name, GTree *code, GTree
     return self->tests->len - 1;
 }
 
-static struct trial *trial_new(struct miner *self, const struct test_report *report, GTree *code,
-                               GTree *tests)
+static struct suite_run *suite_run_new(struct miner *self, const struct test_report *report,
+                                       GTree *code, GTree *tests)
 {
-    struct trial *trial = g_new(struct trial, 1);
-    *trial = (struct trial){.passes = g_byte_array_new(),
-                            .green = test_report_is_green(report),
-                            .timed_out = report->timed_out,
-                            .hides_passes = report->hides_passes,
-                            .output = g_strdup(report->output)};
+    struct suite_run *run = g_new(struct suite_run, 1);
+    *run = (struct suite_run){.passes = g_byte_array_new(),
+                              .green = test_report_is_green(report),
+                              .timed_out = report->timed_out,
+                              .hides_passes = report->hides_passes,
+                              .output = g_strdup(report->output)};
     /* Nothing passes in a run that times out, as when an agent is judged. */
     for (guint i = 0; i < report->results->len && !report->timed_out; i++) {
         const struct test_result *result = report->results->pdata[i];
         if (result->outcome != TEST_PASSED || strpbrk(result->name, "\r\n"))
             continue;
         guint index = test_index(self, result->name, code, tests);
-        while (trial->passes->len <= index)
-            g_byte_array_append(trial->passes, &(guint8){false}, 1);
-        trial->passes->data[index] = true;
-        trial->pass_count++;
+        while (run->passes->len <= index)
+            g_byte_array_append(run->passes, &(guint8){false}, 1);
+        run->passes->data[index] = true;
+        run->pass_count++;
     }
-    return trial;
+    return run;
 }
 
 static bool pack_tests(struct miner *self, const struct commit *commit, GError **error)
@@ -116,8 +116,8 @@ static bool pack_tests(struct miner *self, const struct commit *commit, GError *
            output_test_files(self, commit, folder, error);
 }
 
-static struct trial *run_trial(struct miner *self, const struct commit *code,
-                               const struct commit *tests, GError **error)
+static struct suite_run *run_suite(struct miner *self, const struct commit *code,
+                                   const struct commit *tests, GError **error)
 {
     const struct sandbox_paths *outside = &self->box->outside;
     tree_remove(outside->temporary);
@@ -130,29 +130,29 @@ static struct trial *run_trial(struct miner *self, const struct commit *code,
         return NULL;
     const char *const argv[] = {"bash", INSIDE_TESTS "/" TEST_SCRIPT, NULL};
     g_autoptr(test_report) report = sandboxed_run(self->box, argv, self->options->timeout, error);
-    return report ? trial_new(self, report, code_files, test_files) : NULL;
+    return report ? suite_run_new(self, report, code_files, test_files) : NULL;
 }
 
-const struct trial *trial_get(struct miner *self, struct commit *code, struct commit *tests,
-                              int number, GError **error)
+const struct suite_run *suite_run_get(struct miner *self, struct commit *code, struct commit *tests,
+                                      int number, GError **error)
 {
     if (!range_checksum(self->range, code, error) || !range_checksum(self->range, tests, error))
         return NULL;
     g_autofree char *key =
         g_strdup_printf("%s %s %d", code->code_checksum, tests->tests_checksum, number);
-    struct trial *trial = g_hash_table_lookup(self->trials, key);
-    if (!trial && (trial = run_trial(self, code, tests, error)))
-        g_hash_table_insert(self->trials, g_steal_pointer(&key), trial);
-    return trial;
+    struct suite_run *run = g_hash_table_lookup(self->runs, key);
+    if (!run && (run = run_suite(self, code, tests, error)))
+        g_hash_table_insert(self->runs, g_steal_pointer(&key), run);
+    return run;
 }
 
-bool trial_passed(const struct trial *trial, guint test)
+bool suite_run_passed(const struct suite_run *run, guint test)
 {
-    return test < trial->passes->len && trial->passes->data[test];
+    return test < run->passes->len && run->passes->data[test];
 }
 
-bool trial_proves(const struct miner *self, const struct trial *trial, guint test)
+bool suite_run_proves(const struct miner *self, const struct suite_run *run, guint test)
 {
     const struct known_test *known = self->tests->pdata[test];
-    return trial_passed(trial, test) && !known->flaky && !known->in_source;
+    return suite_run_passed(run, test) && !known->flaky && !known->in_source;
 }
