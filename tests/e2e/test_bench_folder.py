@@ -45,11 +45,13 @@ def write_harbor_task(world):
             RUN <<END
             WORKDIR /wrong
             END
-            ENV PATH=/image/bin COLOUR="dark red"
-            workdir /srv
+            ARG SHADE=dark
+            ENV PATH=/image/bin APP_HOME=/srv COLOUR_NAME=red
+            ENV COLOUR="$SHADE $COLOUR_NAME$COLOUR"
+            workdir ${APP_HOME}
             WORKDIR project
             COPY --chown=1:1 start/ *.txt ./
-            COPY ["data.txt", "/data/given"]
+            COPY ["data.txt", "${DATA:-/data}/given"]
             RUN mkdir -p /made && true
             COPY data.txt /made
         """.replace("            ", ""),
@@ -149,6 +151,9 @@ def test_a_folder_that_cannot_be_played_is_refused(world):
             (single | {"environment/docker-compose.yaml": ""}, "play it with Harbor"),
             (single | {"environment/Dockerfile": "COPY ../tests /x"}, "not in environment/"),
             (single | {"environment/Dockerfile": "WORKDIR /opt/x"}, "files at /opt/x"),
+            (single | {"environment/Dockerfile": "WORKDIR $HOME/x"}, "files at /$HOME/x"),
+            (single | {"environment/Dockerfile": "ENV A=a\n" + "ENV A=$A$A\n" * 22}, "1 MiB"),
+            (single | {"task.toml": 'environment.env = ["A=1"]'}, "no proper name"),
             (single | {"task.toml": 'environment.env.A = "${HOME}"'}, "--env HOME=VALUE"),
             (single | {"task.toml": "metadata.mined.version = 2"}, "later release"),
         ]

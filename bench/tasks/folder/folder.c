@@ -48,12 +48,13 @@ static bool read_folder(struct task_folder *folder, const char *name, GError **e
                      name);
 }
 
-/* The system's folders are read-only, and the sandbox has its own use for some others. */
+/* The system's folders are read-only, and the sandbox has its own use for some others. A variable
+ * that is left in a path is one that only the image defines. */
 static bool check_inside_path(const struct task_folder *folder, const char *path, GError **error)
 {
     static const char taken[] =
         "^/(?:(?:home|tmp)?$|(?!usr/src/)(?:usr|etc|opt|s?bin|lib(?:64)?|nix"
-        "|proc|dev|tools|tests|solution|source|logs)(?:/|$))";
+        "|proc|dev|tools|tests|solution|source|logs)(?:/|$))|\\$[\\w{]";
     return !pattern_occurs(taken, path) ||
            error_set(error,
                      "%s puts files at %s, which only a container allows: play it with "

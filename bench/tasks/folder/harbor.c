@@ -22,10 +22,11 @@ static char **script_command(char *path)
     return g_strdupv((char *[]){"bash", "-c", start, path, NULL});
 }
 
+/* An item of a list has no name, which scripts_add_variables refuses. */
 static void add_variables(cJSON *variables, const cJSON *more)
 {
     json_foreach (variable, more)
-        json_set(variables, variable->string, json_copy(variable));
+        json_set(variables, variable->string ?: "", json_copy(variable));
 }
 
 static bool read_tests(const struct task_folder *self, struct task_step *step, const cJSON *config,
@@ -106,9 +107,9 @@ bool harbor_read(struct task_folder *self, GError **error)
 {
     if (!task_folder_read_config(self, "task.toml", error))
         return false;
-    if (unmet_need(self))
-        return error_set(error, "%s needs %s, so play it with Harbor", self->path,
-                         unmet_need(self));
+    const char *need = unmet_need(self);
+    if (need)
+        return error_set(error, "%s needs %s, so play it with Harbor", self->path, need);
     if (json_get_int(self->config, "metadata.mined.version", 0) > MINED_FORMAT)
         return error_set(error, "%s was mined by a later release: upgrade stamina-bench",
                          self->path);

@@ -62,4 +62,4 @@ bool harbor_read(struct task_folder *self, GError **error);
 bool slopcode_read(struct task_folder *self, GError **error);
 
 /* dockerfile.c: takes the working directory, the variables and the files from environment/. */
-bool dockerfile_read(struct task_folder *self, const char *path, GError **error);
+bool dockerfile_read(struct task_folder *folder, const char *path, GError **error);
