@@ -120,6 +120,26 @@ def test_an_agent_plays_one_session_and_never_reaches_the_tests(world):
     assert world.read("outside") == "untouched"
 
 
+def test_the_history_of_a_linked_worktree_is_hidden(world):
+    quick_python(world)
+    world.write({"around/file": "", "origin/file": ""})
+    for name in "around", "origin":
+        world.sh(f"cd {name} && git init -q && git add . && git commit -qm SECRET")
+        world.sh(f"git -C {name} worktree add -q ../{name}-linked")
+    files = {
+        "task.toml": f'metadata.mined.repository = "{world.path("origin-linked")}"',
+        "instruction.md": "Go.",
+        "tests/test.sh": "",
+        "tests/required.txt": "one",
+    }
+    world.write({f"around-linked/task/{name}": text for name, text in files.items()})
+    script = f"ask; cd {world.project}; (ls; cat */.git/COMMIT_EDITMSG) >~/seen 2>&1; true"
+    flags = ["--task", "around-linked/task", "--retries", "0", "--mount", world.project]
+    bench(world, *toy(world, script, *flags))
+    assert "origin-linked" in world.read(HOME + "seen")
+    assert "SECRET" not in world.read(HOME + "seen")
+
+
 def test_tests_that_hang_or_give_no_reward_have_failed(world):
     quick_python(world)
     world.write(

@@ -6,6 +6,7 @@
 #include "base/cli.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/git/repository.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "bench/tasks/folder/layout.h"
@@ -119,16 +120,23 @@ static void clear(struct task *self)
     task_folder_clear(&((struct folder_task *)self)->folder);
 }
 
+/* The history of a linked worktree or a submodule is not within `top`. */
+static void hide_history(const char *top, struct sandbox *box)
+{
+    g_autoptr(repository) found = repository_at(top);
+    if (found)
+        sandbox_hide(box, found->common);
+}
+
 /* A repository that holds the task has its tests and solutions too. */
 static void hide_answers(const struct task_folder *folder, struct sandbox *box)
 {
-    for (g_autofree char *path = g_strdup(folder->path); *path; *strrchr(path, '/') = '\0') {
-        g_autofree char *git = g_build_filename(path, ".git", NULL);
-        if (g_file_test(git, G_FILE_TEST_IS_DIR))
-            sandbox_hide(box, git);
-    }
-    if (folder->origin && g_file_test(folder->origin, G_FILE_TEST_IS_DIR))
+    for (g_autofree char *path = g_strdup(folder->path); *path; *strrchr(path, '/') = '\0')
+        hide_history(path, box);
+    if (folder->origin && g_file_test(folder->origin, G_FILE_TEST_IS_DIR)) {
+        hide_history(folder->origin, box);
         sandbox_hide(box, folder->origin);
+    }
     sandbox_hide(box, folder->path);
 }
 
