@@ -62,7 +62,7 @@ static cJSON *list_of(char **words)
     return list;
 }
 
-/* This process keeps its network, for --reword and for git. Each run gets none. */
+/* This process keeps its network, for --reword and for git. The tests get none. */
 static struct sandbox *open_sandbox(const struct miner *miner, const struct mine_flags *flags,
                                     GError **error)
 {

@@ -1,5 +1,6 @@
 #include "base/wait.h"
 #include "bench/command.h"
+#include "bench/tasks/dag/dag.h"
 #include "bench/tasks/rest/scenario/choice.h"
 #include "bench/tasks/rest/tester/launcher.h"
 
@@ -7,7 +8,7 @@ static char *as_json(const struct verdict *result, const struct scenario *chosen
 {
     g_autoptr(cJSON) json = verdict_to_json(result);
     if (chosen->options.dag)
-        json_set(json, "units", verdict_units(result, chosen));
+        json_set(json, "units", dag_judge_units(chosen, result));
     g_autofree char *text = json_print(json);
     return g_strconcat(text, "\n", NULL);
 }

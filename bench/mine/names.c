@@ -54,8 +54,7 @@ static GHashTable *count_matches(GHashTable *counts, const char *source, const c
 {
     g_autoptr(pattern) search = pattern_new(source, PATTERN_MULTILINE, NULL);
     size_t length = strlen(text), start = 0, end = 0;
-    while (pattern_find(search, text, (gssize)length, end) &&
-           pattern_span(search, 0, &start, &end)) {
+    while (pattern_next(search, text, (gssize)length, &start, &end)) {
         char *name = pattern_group(search, 1);
         g_hash_table_insert(counts, name, GINT_TO_POINTER(count_of(counts, name) + 1));
     }

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "base/sort.h"
 #include "bench/mine/miner.h"
-#include "bench/order.h"
 #include "bench/tasks/folder/layout.h"
 
 static const char test_script[] = {
@@ -66,7 +66,7 @@ static bool write_tests(const struct miner *self, const struct mined_step *step,
     for (guint i = 0; i < self->tests->len; i++)
         if (suite_run_proves(self, step->run, i))
             g_ptr_array_add(names, ((struct known_test *)self->tests->pdata[i])->name);
-    g_ptr_array_sort(names, compare_strings);
+    sort_strings(names);
     g_autoptr(GString) required = g_string_new(NULL);
     for (guint i = 0; i < names->len; i++)
         g_string_append_printf(required, "%s\n", (char *)names->pdata[i]);

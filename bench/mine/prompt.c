@@ -17,11 +17,12 @@ enum {
 };
 
 static const char not_source[] =
-    "(?:^|/)(?:\\.|docs?/|examples?/|(?:README|CHANGE(?:LOG|S)|HISTORY|NEWS|LICEN[CS]E|AUTHORS)[^/"
-    "a-z]*$)"
+    "(?:^|/)(?:\\.|docs?/|examples?/"
+    "|(?:README|CHANGE(?:LOG|S)|HISTORY|NEWS|LICEN[CS]E|AUTHORS)[^/a-z]*$)"
     "|\\.(?:md|rst|txt|adoc|lock|sum|min\\.js|map)$|-lock\\.\\w+$"
     "|^(?:[^/]+\\.(?:json|ya?ml|toml|cfg|ini|in|nuspec|gemspec)|\\w+file)$";
 
+/* The message of a commit that only changes the version. */
 static const char release[] = "\\A(?=.*\\b(?:bump|prepare|release|version)\\b)\\W*(?:\\w+\\W+){0,4}"
                               "v?\\d+\\.\\d\\S*\\z";
 

@@ -8,6 +8,8 @@
 
 #include <unistd.h>
 
+#define SUBMODULE_MODE "160000"
+
 enum { OUTPUT_LIMIT = 256 << 20 };
 
 /* Runs git in `folder`, with `request` for all but the command line. */
@@ -133,7 +135,7 @@ GTree *range_files(const struct commit_range *self, const struct commit *commit,
     GTree *files = string_tree_new();
     for (const char *entry = out->str; entry < out->str + out->len; entry += strlen(entry) + 1) {
         const char *tab = strchr(entry, '\t');
-        if (tab && !g_str_has_prefix(entry, "160000") && kind_of(self, tab + 1) & kinds)
+        if (tab && !g_str_has_prefix(entry, SUBMODULE_MODE) && kind_of(self, tab + 1) & kinds)
             g_tree_insert(files, g_strdup(tab + 1), g_strndup(entry, tab - entry));
     }
     return files;
@@ -206,6 +208,8 @@ char *range_text(const struct commit_range *self, GTree *files, const char *path
         self->git_folder, words, (struct process_request){.output_limit = RANGE_TEXT_LIMIT}, NULL);
     if (!bytes || strlen(bytes->str) < bytes->len)
         return g_strdup("");
-    g_string_replace(bytes, "\r\n", "\n", 0);
-    return g_utf8_make_valid(bytes->str, -1);
+    /* Not g_string_replace, which moves the rest of the text at each line. */
+    g_auto(GStrv) lines = g_strsplit(bytes->str, "\r\n", -1);
+    g_autofree char *text = g_strjoinv("\n", lines);
+    return g_utf8_make_valid(text, -1);
 }

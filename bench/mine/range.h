@@ -1,5 +1,6 @@
 /* A stretch of a git history along first parents, so that a merge is one change. The files of each
- * commit are split into tests and code by their paths. The repository is only read. */
+ * commit are split into tests and code by their paths. The repository is only read.
+ * Trees and texts that are returned are the caller's. */
 #pragma once
 
 #include "base/pattern.h"
@@ -34,6 +35,7 @@ GTree *range_files(const struct commit_range *self, const struct commit *commit,
 /* The files of `files` that `others` lacks, or has in another version. */
 GTree *files_changed(GTree *files, GTree *others);
 
+/* Fills in the commit's checksums, unless it has them. */
 bool range_checksum(const struct commit_range *self, struct commit *commit, GError **error);
 
 /* Writes some of the commit's `files` into `folder`, which is emptied first. */

@@ -4,6 +4,7 @@
 #include "bench/tasks/rest/scenario/build.h"
 #include "bench/tasks/rest/scenario/draw.h"
 #include "bench/tasks/rest/scenario/words.h"
+#include "bench/tasks/rest/tester/tester.h"
 
 enum { FEWEST_UNITS = 20, MOST_UNITS = 100, UNITS_PER_ENTITY = 6, CHAIN = 4 };
 
@@ -30,23 +31,7 @@ bool dag_needs(const struct change *unit, const struct change *prerequisite)
            text_equal(unit->metric.via ?: unit->metric.group_by, prerequisite->member);
 }
 
-const struct change *dag_unit_of(const struct scenario *task, const char *entity,
-                                 const char *member)
-{
-    const struct turn *turn = scenario_turn(task, 0);
-    const struct change *whole = NULL;
-    for (const struct change *unit = turn->changes; unit < turn->changes + turn->change_count;
-         unit++) {
-        if (text_equal(unit->entity, entity) && text_equal(unit->member, member))
-            return unit;
-        if (text_equal(unit->entity, entity) && !unit->member)
-            whole = unit;
-    }
-    return whole;
-}
-
-/* The first entities form a chain, each belonging to the one before, which gives the graph depth.
- */
+/* The first entities form a chain, each belonging to the one before, so the graph has depth. */
 static void draw_entity_unit(struct scenario *self, struct rng *rng)
 {
     const struct schema *schema = scenario_schema(self, 0);
@@ -113,4 +98,50 @@ cJSON *dag_to_json(const struct scenario *task)
                                        json_number(layers[i]), "has_tests", json_bool(true), NULL));
     }
     return json_object("nodes", nodes, "edges", edges, NULL);
+}
+
+/* The unit that asks for a member (NULL: for the entity itself), or NULL. */
+static const struct change *unit_of(const struct scenario *task, const char *entity,
+                                    const char *member)
+{
+    const struct turn *turn = scenario_turn(task, 0);
+    const struct change *whole = NULL;
+    for (const struct change *unit = turn->changes; unit < turn->changes + turn->change_count;
+         unit++) {
+        if (text_equal(unit->entity, entity) && text_equal(unit->member, member))
+            return unit;
+        if (text_equal(unit->entity, entity) && !unit->member)
+            whole = unit;
+    }
+    return whole;
+}
+
+/* Passing only the early tests proves nothing, since the rest may have been skipped. */
+static bool is_conclusive(const struct change *unit, const struct test *test)
+{
+    const char *topic = strchr(test->name, ':');
+    return text_equal(topic, unit->kind == CHANGE_ADD_ENTITY   ? ": list"
+                             : unit->kind == CHANGE_ADD_ACTION ? ": effects"
+                             : unit->kind == CHANGE_ADD_METRIC ? ": result"
+                                                               : ": delete rule");
+}
+
+cJSON *dag_judge_units(const struct scenario *task, const struct verdict *outcome)
+{
+    const struct turn *turn = scenario_turn(task, 0);
+    cJSON *units = cJSON_CreateObject();
+    for (const struct change *unit = turn->changes; unit < turn->changes + turn->change_count;
+         unit++) {
+        bool tested = false, failed = false;
+        for (guint i = 0; i < outcome->tests->len; i++) {
+            const struct test *test = outcome->tests->pdata[i];
+            if (text_equal(test->entity, unit->entity) &&
+                unit_of(task, test->entity, test->member) == unit) {
+                tested |= is_conclusive(unit, test);
+                failed |= !test->passed;
+            }
+        }
+        json_set(units, dag_unit_id(unit), json_bool(tested && !failed));
+    }
+    return units;
 }

@@ -3,7 +3,10 @@
  * has the units shuffled, without the edges, each labelled with its id: "[patient.admit] ...". */
 #pragma once
 
+#include "bench/tasks/rest/scenario/rng.h"
 #include "bench/tasks/rest/scenario/scenario.h"
+
+struct verdict;
 
 /* Where the agent is asked to record its plan. */
 #define PLAN_PATH "agent_plans/plan.json"
@@ -14,9 +17,11 @@ const char *dag_unit_id(const struct change *unit);
 /* Whether `unit` builds directly on `prerequisite`. */
 bool dag_needs(const struct change *unit, const struct change *prerequisite);
 
-/* The unit that asks for a member (NULL: for the entity itself), or NULL. */
-const struct change *dag_unit_of(const struct scenario *task, const char *entity,
-                                 const char *member);
+/* Fills the open turn with units. */
+void dag_draw_units(struct scenario *self, struct rng *rng);
 
 /* LoopsBench's unit_dag.json: nodes[]{id, layer, has_tests}, edges[]{from, to, type, label}. */
 cJSON *dag_to_json(const struct scenario *task);
+
+/* {unit id: whether it was tested and passed}, for every unit. */
+cJSON *dag_judge_units(const struct scenario *task, const struct verdict *outcome);

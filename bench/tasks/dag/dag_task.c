@@ -26,7 +26,7 @@ static cJSON *judge(const struct task *self, int turn, struct sandbox *copy, GEr
     if (!outcome)
         return NULL;
     cJSON *tests = rest_describe(self, outcome);
-    json_set(tests, "units", verdict_units(outcome, self->scenario));
+    json_set(tests, "units", dag_judge_units(self->scenario, outcome));
     json_set(tests, "plan", read_plan(copy));
     return tests;
 }

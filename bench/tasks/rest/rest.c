@@ -43,7 +43,7 @@ static void count_rounds(struct task *self)
 {
     self->turns = 1;
     self->attempts = (int)json_get_int(self->settings, "rounds", 1);
-    json_set(self->identity, "rounds", NULL);
+    json_set(self->identity, "rounds", NULL); /* so the setting stays in the results */
     json_set(self->identity, "retries", cJSON_CreateNull());
     json_set(self->identity, "turns", cJSON_CreateNull());
 }

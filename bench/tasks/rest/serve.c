@@ -12,14 +12,14 @@ struct sandbox_launcher {
     struct sandboxed server;
 };
 
-static int start(struct launcher *launcher, const char *const *argv, const char *port,
-                 GError **error)
+static int start(struct launcher *launcher, const char *command, const char *port, GError **error)
 {
     struct sandbox_launcher *self = (struct sandbox_launcher *)launcher;
     g_autofree char *data = g_build_filename(self->box->inside.temporary, DATA_FOLDER, NULL);
     g_auto(GStrv) environment =
         g_environ_setenv(sandbox_environment(self->box), "PORT", port, true);
     environment = g_environ_setenv(environment, "DATA_DIR", data, true);
+    const char *argv[] = {"/bin/sh", "-c", command, NULL};
     return sandboxed_start(&self->server, self->box, argv, environment, NULL, error)
                ? self->server.exit_fd
                : -1;

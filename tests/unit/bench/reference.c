@@ -1,6 +1,7 @@
 #include "tests/unit/bench/reference.h"
 
 #include "base/file.h"
+#include "bench/tasks/dag/dag.h"
 #include "bench/tasks/rest/solution/solution.h"
 #include "bench/tasks/rest/tester/launcher.h"
 
@@ -73,7 +74,7 @@ int reference_misjudged_units(const struct scenario *task, int built)
     for (int i = 0; i < built; i++)
         g_assert(change_apply(&scenario_turn(task, 0)->changes[i], NULL, served, NULL));
     g_autoptr(verdict) result = reference_run(task, 0, served);
-    g_autoptr(cJSON) units = verdict_units(result, task);
+    g_autoptr(cJSON) units = dag_judge_units(task, result);
     int index = 0, wrong = 0;
     json_foreach (unit, units)
         wrong += cJSON_IsTrue(unit) != (index++ < built);
@@ -87,7 +88,7 @@ bool reference_replays(const struct scenario *source, int *counts)
         const struct turn *turn = scenario_turn(source, number);
         for (int i = 0; i < turn->change_count; i++) {
             g_autoptr(cJSON) json = change_to_json(&turn->changes[i]);
-            json_set(json, "sentence", NULL); /* GLib leaks by design once thousands are interned */
+            json_set(json, "sentence", NULL); /* it would be interned, and kept for good */
             struct change change;
             if (!change_from_json(json, &change, NULL) ||
                 !change_apply(&change, &turn->rules, schema, NULL))

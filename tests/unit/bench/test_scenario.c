@@ -211,7 +211,7 @@ static void mutate(cJSON *json, const cJSON *donor, struct rng *rng)
         cJSON_Delete(cJSON_DetachItemViaPointer(json, victim));
 }
 
-static void a_mangled_change_is_refused_or_leaves_a_valid_schema(void **state G_GNUC_UNUSED)
+static void a_mangled_change_is_refused_or_can_be_saved_and_replayed(void **state G_GNUC_UNUSED)
 {
     g_autoptr(scenario) source = draw(6, 40);
     struct rng rng = rng_new(6, "mangle", 0);
@@ -230,9 +230,10 @@ static void a_mangled_change_is_refused_or_leaves_a_valid_schema(void **state G_
         if (!change_from_json(json, &change, NULL) || !build_add(copy, &change, NULL))
             continue;
         accepted++;
-        g_autoptr(cJSON) saved = schema_to_json(schema);
-        g_autofree struct schema *read = schema_from_json(saved, NULL);
-        assert_non_null(read);
+        g_autoptr(cJSON) saved = change_to_json(scenario_turn(copy, 0)->changes);
+        g_autofree struct schema *again = g_memdup2(scenario_schema(source, i % 40), sizeof *again);
+        assert_true(change_from_json(saved, &change, NULL));
+        assert_true(change_apply(&change, NULL, again, NULL));
     }
     assert_in_range(accepted, 100, 2500);
 }
@@ -292,7 +293,7 @@ int main(void)
         cmocka_unit_test(what_uses_a_name_follows_its_rename),
         cmocka_unit_test(a_rule_fills_in_only_what_is_unsaid),
         cmocka_unit_test(a_change_that_does_not_fit_is_refused_with_its_reason),
-        cmocka_unit_test(a_mangled_change_is_refused_or_leaves_a_valid_schema),
+        cmocka_unit_test(a_mangled_change_is_refused_or_can_be_saved_and_replayed),
         cmocka_unit_test(examples_match_their_pattern_and_differ),
         cmocka_unit_test(the_graph_of_a_task_holds_every_prerequisite),
     };

@@ -51,7 +51,23 @@ static const char *numbered_take(struct scenario *self, int item, char *sentence
     return g_string_chunk_insert(self->text, line);
 }
 
-static void draw_rule(struct scenario *self, struct rules *rules)
+struct rule *build_give_rule(struct scenario *self, enum rule_kind kind, int value)
+{
+    struct rule *rule = g_new(struct rule, 1);
+    *rule = (struct rule){kind, value, .said = open_number(self), .revoked = G_MAXINT};
+    g_ptr_array_add(self->rules, rule);
+    open_turn(self)->rules.live[kind] = rule;
+    return rule;
+}
+
+struct rule *build_revoke_rule(struct scenario *self, enum rule_kind kind)
+{
+    struct rule *rule = (struct rule *)g_steal_pointer(&open_turn(self)->rules.live[kind]);
+    rule->revoked = open_number(self);
+    return rule;
+}
+
+static void draw_rule(struct scenario *self)
 {
     int number = open_number(self);
     struct rng rng = rng_new(self->options.seed, "rule", number);
@@ -59,18 +75,14 @@ static void draw_rule(struct scenario *self, struct rules *rules)
     if (!rng_chance(&rng, RULE_CHANCE) && !overdue)
         return;
     enum rule_kind kind = rng_below(&rng, RULE_KINDS);
-    struct rule *rule = (struct rule *)rules->live[kind];
-    if (!rule) {
-        rules->live[kind] = rule = g_new(struct rule, 1);
-        *rule = (struct rule){.kind = kind, .said = number, .revoked = G_MAXINT};
-        if (words_list("rule_values", rule_kind_names[kind]))
-            rule->value = draw_number(&rng, "rule_values", rule_kind_names[kind]);
+    if (!open_turn(self)->rules.live[kind]) {
+        const char *name = rule_kind_names[kind];
+        int value = words_list("rule_values", name) ? draw_number(&rng, "rule_values", name) : 0;
+        struct rule *rule = build_give_rule(self, kind, value);
         rule->sentence = numbered_take(self, 0, prose_rule(rule, &rng));
-        g_ptr_array_add(self->rules, rule);
     } else if (rng_chance(&rng, REVOCATION_CHANCE)) {
-        rule->revoked = number;
+        struct rule *rule = build_revoke_rule(self, kind);
         rule->revocation = numbered_take(self, 0, prose_revocation(rule, &rng));
-        rules->live[kind] = NULL;
     }
 }
 
@@ -90,7 +102,7 @@ struct turn *build_open_turn(struct scenario *self)
 {
     struct turn *turn = build_open_bare_turn(self);
     if (open_number(self) > 0 && !self->options.no_rules)
-        draw_rule(self, &turn->rules);
+        draw_rule(self);
     return turn;
 }
 
@@ -133,7 +145,7 @@ static char *meaning(const struct schema *schema, const struct change *change)
     struct action *action = entity_action(&entity, change->member);
     if (field)
         qsort(field->values, field->value_count, sizeof *field->values, compare_strings);
-    if (action)
+    if (action) /* an effect starts with its field's name */
         qsort(action->effects, action->effect_count, sizeof *action->effects, compare_strings);
     return prose_member(schema, &entity, change->member);
 }

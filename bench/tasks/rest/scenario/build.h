@@ -1,7 +1,6 @@
 /* Putting a scenario together, turn by turn, whoever chooses its changes. */
 #pragma once
 
-#include "bench/tasks/rest/scenario/rng.h"
 #include "bench/tasks/rest/scenario/scenario.h"
 
 /* A scenario with its domain and no turns. */
@@ -10,6 +9,11 @@ struct scenario *build_start(const struct scenario_options *options);
 /* Both open the next turn. The second also draws whether it gives or withdraws a standing rule. */
 struct turn *build_open_bare_turn(struct scenario *self);
 struct turn *build_open_turn(struct scenario *self);
+
+/* These do so in the open turn, where the rule must not be, or must be, in force. Each lends the
+ * rule, for its sentence to be set. */
+struct rule *build_give_rule(struct scenario *self, enum rule_kind kind, int value);
+struct rule *build_revoke_rule(struct scenario *self, enum rule_kind kind);
 
 /* Fills a scenario that has no turn yet with the hard turns of `source`. */
 void build_from_timeline_take(struct scenario *self, struct timeline *source);
@@ -26,4 +30,3 @@ void build_close_turn(struct scenario *self);
 
 /* The changes of a turn that the seed chooses. */
 void build_draw_turn(struct scenario *self);
-void dag_draw_units(struct scenario *self, struct rng *rng);

@@ -5,8 +5,8 @@
 
 enum { MAX_NEW_FIELDS = 6 };
 
-/* The comments name the members of `struct change` that each kind uses, beside `entity`, `member`.
- */
+/* The comments name the members of `struct change` that each kind uses, beside `entity` and
+ * `member`. The order matters: entities, then fields, actions and metrics, each from its ADD. */
 enum change_kind {
     CHANGE_ADD_ENTITY, /* plural, fields */
     CHANGE_DELETE_ENTITY,

@@ -165,9 +165,9 @@ static bool read_object(const struct part *parts, const cJSON *json, char *owner
 static bool read_choice(const struct part *part, const cJSON *json, int *choice, GError **error)
 {
     const char *const *names = part->detail;
-    for (*choice = 0; names[*choice]; ++*choice)
-        if (text_equal(names[*choice], cJSON_GetStringValue(json)))
-            return true;
+    *choice = words_index(names, cJSON_GetStringValue(json));
+    if (names[*choice])
+        return true;
     g_autofree char *list = g_strjoinv(", ", (char **)names);
     return error_set(error, "\"%s\" must be one of %s", part->key, list);
 }
@@ -216,15 +216,6 @@ cJSON *schema_to_json(const struct schema *schema)
     return json_object("version", json_number(SCHEMA_VERSION), "entities",
                        write_part(&entities_part, (const char *)schema) ?: cJSON_CreateArray(),
                        NULL);
-}
-
-struct schema *schema_from_json(const cJSON *json, GError **error)
-{
-    g_autofree struct schema *schema = g_new0(struct schema, 1);
-    bool read = json_get_int(json, "version", 0) == SCHEMA_VERSION
-                    ? read_part(&entities_part, json_get(json, "entities"), (char *)schema, error)
-                    : error_set(error, "this is not a schema of version %d", SCHEMA_VERSION);
-    return read && schema_check(schema, error) ? g_steal_pointer(&schema) : NULL;
 }
 
 cJSON *change_to_json(const struct change *change)

@@ -1,6 +1,5 @@
 #include "bench/tasks/rest/scenario/draw.h"
 
-#include "base/text.h"
 #include "bench/tasks/rest/scenario/words.h"
 
 /* The tester builds a record at each level of a chain, so chains are kept short. */
@@ -86,10 +85,7 @@ static void draw_new_entity(struct rng *rng, const char *domain, const struct sc
 static struct field draw_retyped(struct rng *rng, const struct field *old)
 {
     const char *name = words_pick(rng, "retype", field_type_names[old->type]);
-    enum field_type type = 0;
-    while (!text_equal(field_type_names[type], name))
-        type++;
-    return draw_field(rng, type, old->name);
+    return draw_field(rng, words_index(field_type_names, name), old->name);
 }
 
 /* `field` starts as a copy of the one that it alters. */
@@ -197,17 +193,22 @@ bool draw_change(struct rng *rng, const char *domain, const struct schema *schem
         return true;
     case CHANGE_ADD_FIELD:
         change->field = draw_field(rng, draw_type(rng), NULL);
-        return (change->member = change->field.name);
+        change->member = change->field.name;
+        return true;
     case CHANGE_ADD_RELATIONSHIP:
-        if (target)
-            change->field = draw_relationship(rng, target);
-        return (change->member = change->field.name);
+        if (!target)
+            return false;
+        change->field = draw_relationship(rng, target);
+        change->member = change->field.name;
+        return true;
     case CHANGE_ADD_ACTION:
         change->action = draw_action(rng, entity);
-        return (change->member = change->action.name);
+        change->member = change->action.name;
+        return true;
     case CHANGE_ADD_METRIC:
         change->metric = draw_metric(rng, schema, entity);
-        return (change->member = change->metric.name);
+        change->member = change->metric.name;
+        return true;
     default:
         return kinds[kind].types          ? draw_field_change(rng, entity, change)
                : kind < CHANGE_ADD_METRIC ? draw_action_change(rng, entity, change)

@@ -1,6 +1,5 @@
 /* A scenario whose changes a model chooses and names. They are of the same kinds, and pass the same
- * checks, as those that a seed draws. The seed still gives the domain, the rules and the wording.
- */
+ * checks, as those that a seed draws. The seed still gives the domain, rules and wording. */
 #pragma once
 
 #include "bench/tasks/rest/scenario/scenario.h"

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "bench/tasks/rest/hard/scenario/timeline.h"
 #include "bench/tasks/rest/scenario/build.h"
+#include "bench/tasks/rest/scenario/words.h"
 
 /* A basic scenario is still saved as version 1, which every release reads. */
 enum { BASIC_VERSION = 1, HARD_VERSION = 2, LARGEST_FILE = 64 << 20, MOST_CHANGES = 100 };
@@ -49,25 +50,17 @@ cJSON *scenario_to_json(const struct scenario *self)
     return json;
 }
 
-static bool read_rule(struct scenario *self, const cJSON *json, struct rules *rules, GError **error)
+static bool read_rule(struct scenario *self, const cJSON *json, const struct rules *rules,
+                      GError **error)
 {
-    enum rule_kind kind = 0;
-    while (kind < RULE_KINDS && !json_is(json, "kind", rule_kind_names[kind]))
-        kind++;
+    enum rule_kind kind = words_index(rule_kind_names, json_get_string(json, "kind"));
     if (kind == RULE_KINDS || json_get_bool(json, "withdrawn") == !rules->live[kind])
         return error_set(error, "its rule is unknown, given twice, or withdrawn but never given");
-    struct rule *rule = (struct rule *)rules->live[kind];
     const char *sentence = g_string_chunk_insert(self->text, json_get_text(json, "sentence"));
-    if (rule) {
-        rule->revoked = self->options.turns;
-        rule->revocation = sentence;
-        rules->live[kind] = NULL;
-    } else {
-        rules->live[kind] = rule = g_new(struct rule, 1);
-        *rule = (struct rule){kind, (int)json_get_int(json, "value", 0), self->options.turns,
-                              G_MAXINT, sentence};
-        g_ptr_array_add(self->rules, rule);
-    }
+    if (rules->live[kind])
+        build_revoke_rule(self, kind)->revocation = sentence;
+    else
+        build_give_rule(self, kind, (int)json_get_int(json, "value", 0))->sentence = sentence;
     return true;
 }
 

@@ -145,9 +145,8 @@ int schema_depth(const struct schema *schema, const struct entity *entity);
 /* Whether all that this file promises holds, and every guard can both pass and fail. */
 bool schema_check(const struct schema *schema, GError **error);
 
-/* The JSON form, which has a version. schema_from_json checks what it reads; g_free the result. */
+/* The JSON form, which has a version. */
 cJSON *schema_to_json(const struct schema *schema);
-struct schema *schema_from_json(const cJSON *json, GError **error);
 
 /* The text of an OpenAPI 3.1 document. */
 char *schema_to_openapi(const struct schema *schema, const char *title);

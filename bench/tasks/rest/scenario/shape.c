@@ -2,8 +2,7 @@
 
 #include "bench/tasks/rest/scenario/schema.h"
 
-/* The tester makes some thousands of strings for one entity, and in a unique field none may clash.
- */
+/* The tester makes thousands of strings for one entity, and in a unique field none may clash. */
 enum { FEWEST_MATCHES = 10000, MOST_REPEATS = 20 };
 
 static bool is_range(const char *at)

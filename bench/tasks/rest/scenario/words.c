@@ -1,5 +1,7 @@
 #include "bench/tasks/rest/scenario/words.h"
 
+#include "base/text.h"
+
 static const char vocabulary[] = {
 #include "bench/tasks/rest/scenario/vocabulary.txt.inc"
 };
@@ -63,6 +65,14 @@ char *words_fill(const char *wording, const char *const *arguments)
             g_string_append_c(text, *c);
     }
     return g_string_free(text, false);
+}
+
+int words_index(const char *const *list, const char *word)
+{
+    int index = 0;
+    while (list[index] && !text_equal(list[index], word))
+        index++;
+    return index;
 }
 
 const char *words_plural(const char *name)

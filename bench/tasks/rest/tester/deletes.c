@@ -15,9 +15,10 @@ struct link {
 struct chain {
     struct link links[LONGEST_CHAIN];
     int length;
-    const struct field
-        *restriction;    /* of the last link: a second field, which restricts the first link */
     struct link sibling; /* none if it has no table */
+
+    /* A second field of the last link, which restricts the first link; or NULL. */
+    const struct field *restriction;
 };
 
 static cJSON *reference_to(const struct field *field, const struct link *target)
@@ -182,7 +183,8 @@ static void test_restriction(struct test_run *run, struct chain chain)
  * only the first way on, or their number would explode. */
 static void extend(struct test_run *run, struct chain chain, int length)
 {
-    const struct table *target = chain.links[chain.length++ - 1].table;
+    const struct table *target = chain.links[chain.length - 1].table;
+    chain.length++;
     for (struct table *table = run->tables; table < run->tables + run->schema->entity_count;
          table++) {
         for (int i = 0; i < table->entity->field_count && !run->over; i++) {

@@ -146,8 +146,10 @@ const struct field *history_successor(const struct test_run *run, const struct f
     for (int number = former->turn; field && number <= run->turn; number++) {
         const struct change *change =
             change_about(scenario_turn(run->scenario, number), name, field);
-        if (change && change->new_name)
-            *(change->member ? &field : &name) = change->new_name;
+        if (change && change->kind == CHANGE_RENAME_ENTITY)
+            name = change->new_name;
+        else if (change && change->kind == CHANGE_RENAME_FIELD)
+            field = change->new_name;
         else if (change && (removes(change->kind) || change->kind == CHANGE_RETYPE_FIELD))
             return NULL;
     }

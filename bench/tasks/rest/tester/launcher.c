@@ -10,7 +10,7 @@
 enum { START_SECONDS = 60, BUILD_SECONDS = 600, RETRY_MS = 5, OUTPUT_LIMIT = 16 << 20 };
 
 /* A run.sh that exits with success may have left its server in the background. */
-static const char *const start_server[] = {"/bin/sh", "-c", "./run.sh && exec sleep 1d", NULL};
+static const char start_server[] = "./run.sh && exec sleep 1d";
 
 /* Returns NULL once the server answers, or else why it does not. */
 static char *await_server(const struct launcher *self, int exit_fd, int port)
@@ -79,15 +79,15 @@ struct folder_launcher {
 };
 
 /* The output goes to a file, because nobody would read a pipe while the tests run. */
-static int start_in_folder(struct launcher *launcher, const char *const *argv, const char *port,
+static int start_in_folder(struct launcher *launcher, const char *command, const char *port,
                            GError **error)
 {
     struct folder_launcher *self = (struct folder_launcher *)launcher;
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "PORT", port, true);
     environment = g_environ_setenv(environment, "DATA_DIR", self->data, true);
-    g_autofree char *script = g_strconcat("exec >\"$1\" 2>&1; ", argv[2], NULL);
-    const char *logged[] = {argv[0], argv[1], script, argv[0], self->log, NULL};
-    return child_start(&self->child, logged, (const char *const *)environment, self->folder, error)
+    g_autofree char *script = g_strconcat("exec >\"$1\" 2>&1; ", command, NULL);
+    const char *argv[] = {"/bin/sh", "-c", script, "/bin/sh", self->log, NULL};
+    return child_start(&self->child, argv, (const char *const *)environment, self->folder, error)
                ? self->child.fds[CHILD_EXITED].fd
                : -1;
 }

@@ -8,9 +8,9 @@
 struct launcher {
     struct server server; /* first; launcher_test fills in its `url` and `restart` */
 
-    /* Runs `argv` in the server's folder, with $PORT and $DATA_DIR. Returns a descriptor that
+    /* Runs a line of sh in the server's folder, with $PORT and $DATA_DIR. Returns a descriptor that
      * becomes readable when it exits, or -1. */
-    int (*start)(struct launcher *self, const char *const *argv, const char *port, GError **error);
+    int (*start)(struct launcher *self, const char *command, const char *port, GError **error);
 
     /* Kills all that `start` started, and returns what it printed. */
     char *(*stop)(struct launcher *self);

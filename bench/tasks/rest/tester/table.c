@@ -25,8 +25,7 @@ int record_id(const cJSON *record)
     return cJSON_IsNumber(id) && id->valuedouble == id->valueint ? MAX(id->valueint, 0) : 0;
 }
 
-/* Values that the server took once are sent again, so that they cannot be why a later test fails.
- */
+/* Values that the server took once are sent again, so they cannot make a later test fail. */
 cJSON *table_least_body(struct test_run *run, struct table *table)
 {
     cJSON *body = cJSON_CreateObject();

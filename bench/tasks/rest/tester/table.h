@@ -48,6 +48,6 @@ bool table_delete(struct test_run *run, struct table *table, struct check check,
 void table_undo_create(struct test_run *run, const struct table *table);
 void table_adopt_update(const struct test_run *run, cJSON *record);
 
-/* "201 and {...}", for the message of a failure. */
+/* "201, an id and {...}" or "200 {...}", for the message of a failure. */
 const char *table_show_prediction(struct test_run *run, const struct table *table, const cJSON *old,
                                   const cJSON *body);

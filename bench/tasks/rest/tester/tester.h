@@ -78,6 +78,3 @@ char *verdict_feedback(const struct verdict *self, enum feedback_level level);
 /* {"passed", "total", "failed", "requests", "cause", "causes": {cause: count},
  *  "failures": [{"name", "cause", "request", "expected", "got"}]} */
 cJSON *verdict_to_json(const struct verdict *self);
-
-/* For a dependency task: {unit id: whether it was tested and passed}, for every unit. */
-cJSON *verdict_units(const struct verdict *self, const struct scenario *task);

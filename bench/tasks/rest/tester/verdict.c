@@ -1,6 +1,5 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "bench/tasks/dag/dag.h"
 #include "bench/tasks/rest/tester/tester.h"
 
 enum { MOST_DETAILED = 12, MOST_OUTPUT = 3000 };
@@ -132,34 +131,4 @@ cJSON *verdict_to_json(const struct verdict *self)
                        "failed", json_number(self->failed), "requests", json_number(self->requests),
                        "cause", self->failed ? json_string(test_cause_names[self->cause]) : NULL,
                        "causes", causes, "failures", failures, NULL);
-}
-
-/* Passing only the early tests proves nothing, since the rest may have been skipped. */
-static bool is_conclusive(const struct change *unit, const struct test *test)
-{
-    const char *topic = strchr(test->name, ':');
-    return text_equal(topic, unit->kind == CHANGE_ADD_ENTITY   ? ": list"
-                             : unit->kind == CHANGE_ADD_ACTION ? ": effects"
-                             : unit->kind == CHANGE_ADD_METRIC ? ": result"
-                                                               : ": delete rule");
-}
-
-cJSON *verdict_units(const struct verdict *self, const struct scenario *task)
-{
-    const struct turn *turn = scenario_turn(task, 0);
-    cJSON *units = cJSON_CreateObject();
-    for (const struct change *unit = turn->changes; unit < turn->changes + turn->change_count;
-         unit++) {
-        bool tested = false, failed = false;
-        for (guint i = 0; i < self->tests->len; i++) {
-            const struct test *test = self->tests->pdata[i];
-            if (text_equal(test->entity, unit->entity) &&
-                dag_unit_of(task, test->entity, test->member) == unit) {
-                tested |= is_conclusive(unit, test);
-                failed |= !test->passed;
-            }
-        }
-        json_set(units, dag_unit_id(unit), json_bool(tested && !failed));
-    }
-    return units;
 }

@@ -14,7 +14,7 @@ struct work {
     struct prediction *result;
 };
 
-/* rows.c. Rows and values are borrowed from the store; other results are the caller's. */
+/* rows.c. All that it returns is borrowed, but for work_normalize's and row_show's. */
 void row_store_copy(struct row_store *self, const struct row_store *source);
 
 /* Notes that `status` is a right answer. */

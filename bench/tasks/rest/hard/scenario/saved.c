@@ -1,7 +1,6 @@
 /* The requirements of a hard scenario fit together in too many ways to check one by one. So its
  * saved form has a checksum, and a file that was edited is refused. */
 #include "base/error.h"
-#include "base/text.h"
 #include "bench/tasks/rest/hard/scenario/timeline.h"
 #include "bench/tasks/rest/scenario/words.h"
 
@@ -71,15 +70,6 @@ static void *referent(const GPtrArray *earlier, const cJSON *json, const char *k
     return index >= 0 && index < earlier->len ? earlier->pdata[index] : NULL;
 }
 
-/* That of the NULL at the end, if the name is not among them. */
-static int index_among(const char *const *names, const char *name)
-{
-    int index = 0;
-    while (names[index] && !text_equal(names[index], name))
-        index++;
-    return index;
-}
-
 static bool read_requirement(struct timeline *self, const cJSON *json)
 {
     struct requirement *each = g_new0(struct requirement, 1);
@@ -99,7 +89,7 @@ static bool read_requirement(struct timeline *self, const cJSON *json)
     each->number = (int)json_get_int(json, "number", 0);
     each->name = words_intern(json_get_string(json, "name"));
     each->plural = words_intern(json_get_string(json, "plural"));
-    each->type = index_among(hard_field_type_names,
+    each->type = words_index(hard_field_type_names,
                              json_get_string(json, "type") ?: hard_field_type_names[0]);
     each->required = json_get_bool(json, "required");
     for (int i = 0; i < CHOICE_VALUES; i++)
@@ -111,7 +101,7 @@ static bool read_requirement(struct timeline *self, const cJSON *json)
 static bool read_item(struct timeline *self, const cJSON *json)
 {
     const char *sentence = json_get_string(json, "sentence");
-    struct timeline_item item = {index_among(item_type_names, json_get_string(json, "type")),
+    struct timeline_item item = {words_index(item_type_names, json_get_string(json, "type")),
                                  (int)json_get_int(json, "turn", 0),
                                  (int)json_get_int(json, "number", 0),
                                  sentence ? g_string_chunk_insert(self->text, sentence) : NULL,
