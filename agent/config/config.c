@@ -2,6 +2,7 @@
  * values. The values in force are the layers merged in order, so a change of profile is a merge. */
 #include "agent/config/config.h"
 
+#include "agent/config/layer.h"
 #include "agent/session/feature.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -9,164 +10,16 @@
 
 enum { CONFIG_FILE_LIMIT = 4 << 20 };
 
-struct layer {
-    char *origin;
-    cJSON *values;
-};
+#define ORIGIN_DEFAULTS "the defaults"
 
 struct config {
     GPtrArray *keys, *paths;
     GPtrArray *files, *assignments; /* layers; the defaults count as the first file */
     struct layer *profile, *borrowed, *imposed;
-    bool profile_on_top;
-    cJSON *values, *merges; /* earlier merges are kept, because their values were lent */
+    struct layer *previous_profile; /* for config_revert_profile */
+    cJSON *values, *merges;         /* earlier merges are kept, because their values were lent */
     GHashTable *origins;
 };
-
-static struct layer *layer_new(const char *origin)
-{
-    struct layer *layer = g_new(struct layer, 1);
-    *layer = (struct layer){g_strdup(origin), json_object(NULL)};
-    return layer;
-}
-
-static void layer_free(void *pointer)
-{
-    struct layer *layer = pointer;
-    g_free(layer->origin);
-    cJSON_Delete(layer->values);
-    g_free(layer);
-}
-
-static const struct config_key *find_key(const struct config *self, const char *name)
-{
-    for (guint i = 0; i < self->keys->len; i++)
-        if (text_equal(((struct config_key *)self->keys->pdata[i])->name, name))
-            return self->keys->pdata[i];
-    return NULL;
-}
-
-/* A key in the group `name`, such as "model.name" for "model". */
-static const char *key_below(const struct config *self, const char *name)
-{
-    g_autofree char *prefix = g_strconcat(name, ".", NULL);
-    for (guint i = 0; i < self->keys->len; i++)
-        if (g_str_has_prefix(((struct config_key *)self->keys->pdata[i])->name, prefix))
-            return ((struct config_key *)self->keys->pdata[i])->name;
-    return NULL;
-}
-
-static bool refuse_unknown(const struct config *self, const char *name, const char *origin,
-                           GError **error)
-{
-    g_autofree const char **names = g_new0(const char *, self->keys->len + 1);
-    for (guint i = 0; i < self->keys->len; i++)
-        names[i] = ((struct config_key *)self->keys->pdata[i])->name;
-    const char *nearest = text_equal(name, "model") ? "model.name" : text_nearest(name, names);
-    if (nearest || (nearest = key_below(self, name)))
-        return error_set(error, "%s: unknown key \"%s\". Did you mean \"%s\"?", origin, name,
-                         nearest);
-    return error_set(error, "%s: unknown key \"%s\". `stamina doctor --keys` lists them all",
-                     origin, name);
-}
-
-/* What `value` should have been, or NULL if it fits. */
-static const char *misfit(const struct config_key *key, const cJSON *value)
-{
-    switch (key->type) {
-    case CONFIG_BOOLEAN:
-        return cJSON_IsBool(value) ? NULL : "true or false";
-    case CONFIG_INTEGER:
-        return json_is_whole(value) && value->valuedouble >= 0 ? NULL : "a whole number, 0 or more";
-    case CONFIG_NUMBER:
-        return cJSON_IsNumber(value) && value->valuedouble >= 0 ? NULL : "a number, 0 or more";
-    case CONFIG_STRING:
-        if (!cJSON_IsString(value))
-            return key->choices ? key->choices : "a string";
-        return !key->choices || text_is_among(value->valuestring, key->choices) ? NULL
-                                                                                : key->choices;
-    case CONFIG_LIST:
-        json_foreach (item, value)
-            if (!cJSON_IsString(item))
-                return "a list of strings";
-        return cJSON_IsArray(value) ? NULL : "a list of strings";
-    default:
-        return cJSON_IsObject(value) ? NULL : "an object";
-    }
-}
-
-/* A choice is the same in any letter case. */
-static cJSON *tidied(const struct config_key *key, const cJSON *value)
-{
-    if (key->choices && cJSON_IsString(value))
-        return json_string_take(g_strstrip(g_ascii_strdown(value->valuestring, -1)));
-    return json_copy(value);
-}
-
-static bool read_group(const struct config *self, struct layer *layer, const char *group,
-                       const cJSON *object, GError **error);
-
-static struct layer *read_profile(const struct config *self, const cJSON *profile,
-                                  const char *origin, GError **error)
-{
-    g_autofree char *name = g_strdup_printf("%s, profile \"%s\"", origin, profile->string);
-    struct layer *layer = layer_new(name);
-    if (json_member(profile, "profiles") || json_member(profile, "profile"))
-        error_set(error, "%s: a profile cannot hold or choose another", name);
-    else if (read_group(self, layer, NULL, profile, error))
-        return layer;
-    layer_free(layer);
-    return NULL;
-}
-
-static bool check_profiles(const struct config *self, const cJSON *profiles, const char *origin,
-                           GError **error)
-{
-    json_foreach (profile, profiles) {
-        struct layer *layer = read_profile(self, profile, origin, error);
-        if (!layer)
-            return false;
-        layer_free(layer);
-    }
-    return true;
-}
-
-static bool read_value(const struct config *self, struct layer *layer, const char *name,
-                       const cJSON *value, GError **error)
-{
-    const struct config_key *key = find_key(self, name);
-    if (!key && cJSON_IsObject(value) && key_below(self, name))
-        return read_group(self, layer, name, value, error);
-    if (!key)
-        return refuse_unknown(self, name, layer->origin, error);
-    g_autoptr(cJSON) tidy = tidied(key, value);
-    const char *expected = cJSON_IsNull(tidy) ? NULL : misfit(key, tidy);
-    if (expected) {
-        g_autofree char *given = json_print(value), *shown = text_one_line(given, 60);
-        return error_set(error, "%s: \"%s\" must be %s, not %s", layer->origin, name, expected,
-                         shown);
-    }
-    if (json_member(layer->values, name))
-        return error_set(error, "%s: \"%s\" is set twice; keep one", layer->origin, name);
-    json_set(layer->values, name, g_steal_pointer(&tidy));
-    return !text_equal(name, "profiles") || check_profiles(self, value, layer->origin, error);
-}
-
-static bool read_group(const struct config *self, struct layer *layer, const char *group,
-                       const cJSON *object, GError **error)
-{
-    if (!cJSON_IsObject(object))
-        return error_set(error,
-                         "%s: expected a JSON object, as in {\"model\": {\"name\": \"...\"}}",
-                         layer->origin);
-    json_foreach (member, object) {
-        g_autofree char *name =
-            group ? g_strjoin(".", group, member->string, NULL) : g_strdup(member->string);
-        if (!text_equal(name, "$schema") && !read_value(self, layer, name, member, error))
-            return false;
-    }
-    return true;
-}
 
 /* Lists add up. So do the members of an object, `depth` levels down; anything else replaces. */
 static void merge_value(cJSON *into, const cJSON *value, int depth, bool may_unset)
@@ -195,8 +48,7 @@ static GPtrArray *layers_in_order(const struct config *self)
     g_ptr_array_extend(layers, self->files, NULL, NULL);
     g_ptr_array_extend(layers, self->assignments, NULL, NULL);
     if (self->profile)
-        g_ptr_array_insert(layers, self->profile_on_top ? -1 : (int)self->files->len,
-                           self->profile);
+        g_ptr_array_insert(layers, (int)(self->files->len + self->profile->rank), self->profile);
     if (self->borrowed)
         g_ptr_array_add(layers, self->borrowed);
     if (self->imposed)
@@ -223,23 +75,10 @@ static void merge(struct config *self)
             if (!is_in_force(self, layer, value))
                 continue;
             merge_value(self->values, value, 1,
-                        is_flag || !find_key(self, value->string)->restricts);
+                        is_flag || !keys_find(self->keys, value->string)->restricts);
             g_hash_table_insert(self->origins, value->string, layer->origin);
         }
     }
-}
-
-/* Text from a command line: a string as it is, and anything else as JSON. */
-static cJSON *value_of(const struct config_key *key, const char *text)
-{
-    if (key && key->type == CONFIG_STRING)
-        return *text ? json_string(text) : cJSON_CreateNull();
-    cJSON *value = json_parse_relaxed(text, NULL);
-    if (key && key->type == CONFIG_LIST && !cJSON_IsArray(value)) {
-        cJSON_Delete(value);
-        return json_array(json_string(text), NULL);
-    }
-    return value ? value : json_string(text);
 }
 
 static int by_name(const void *a, const void *b)
@@ -257,12 +96,12 @@ struct config *config_new(void)
     self->assignments = g_ptr_array_new_with_free_func(layer_free);
     self->origins = g_hash_table_new(g_str_hash, g_str_equal);
 
-    struct layer *defaults = layer_new("the defaults");
+    struct layer *defaults = layer_new(ORIGIN_DEFAULTS);
     for (const struct feature *const *feature = features; *feature; feature++) {
         for (const struct config_key *key = (*feature)->keys; key && key->name; key++) {
             g_ptr_array_add(self->keys, (void *)key);
             if (key->fallback)
-                json_set(defaults->values, key->name, value_of(key, key->fallback));
+                json_set(defaults->values, key->name, key_parse(key, key->fallback));
         }
     }
     g_ptr_array_sort(self->keys, by_name);
@@ -279,6 +118,7 @@ void config_free(struct config *self)
     g_ptr_array_unref(self->assignments);
     g_hash_table_unref(self->origins);
     g_clear_pointer(&self->profile, layer_free);
+    g_clear_pointer(&self->previous_profile, layer_free);
     g_clear_pointer(&self->borrowed, layer_free);
     g_clear_pointer(&self->imposed, layer_free);
     cJSON_Delete(self->merges);
@@ -298,7 +138,7 @@ bool config_add_file(struct config *self, const char *path, GError **error)
     struct layer *layer = layer_new(path);
     g_ptr_array_add(self->files, layer);
     g_ptr_array_add(self->paths, layer->origin);
-    if (!content || !read_group(self, layer, NULL, content, error))
+    if (!content || !layer_add_group(layer, self->keys, NULL, content, error))
         return false;
     merge(self);
     return true;
@@ -309,10 +149,10 @@ bool config_assign(struct config *self, const char *assignment, const char *orig
     g_auto(GStrv) parts = g_strsplit(assignment, "=", 2);
     if (g_strv_length(parts) != 2)
         return error_set(error, "%s: expected KEY=VALUE, not \"%s\"", origin, assignment);
-    g_autoptr(cJSON) value = value_of(find_key(self, g_strstrip(parts[0])), parts[1]);
+    g_autoptr(cJSON) value = key_parse(keys_find(self->keys, g_strstrip(parts[0])), parts[1]);
     struct layer *layer = layer_new(origin);
     g_ptr_array_add(self->assignments, layer);
-    if (!read_value(self, layer, parts[0], value, error))
+    if (!layer_add(layer, self->keys, parts[0], value, error))
         return false;
     merge(self);
     return true;
@@ -328,35 +168,52 @@ static bool refuse_profile(const struct config *self, const char *name, GError *
                      known->len ? known->str : "Add it under \"profiles\" in a config file");
 }
 
-/* Puts the profile `name`, or none, in `slot`. */
-static bool set_profile(struct config *self, struct layer **slot, const char *name, GError **error)
+static struct layer *load_profile(const struct config *self, const char *name, GError **error)
 {
-    const cJSON *profile = name ? json_member(config_get(self, "profiles"), name) : NULL;
-    if (name && !profile)
-        return refuse_profile(self, name, error);
-    struct layer *old = *slot;
-    *slot = profile ? read_profile(self, profile, config_origin(self, "profiles"), NULL) : NULL;
-    if (*slot)
-        json_set((*slot)->values, "profile", json_string(name));
+    const cJSON *profile = json_member(config_get(self, "profiles"), name);
+    if (!profile) {
+        refuse_profile(self, name, error);
+        return NULL;
+    }
+    struct layer *layer =
+        layer_of_profile(self->keys, profile, config_origin(self, "profiles"), error);
+    if (layer)
+        json_set(layer->values, "profile", json_string(name));
+    return layer;
+}
+
+bool config_use_profile(struct config *self, const char *name, GError **error)
+{
+    const char *wanted = name ? name : config_string(self, "profile");
+    if (!wanted)
+        return true;
+    struct layer *layer = load_profile(self, wanted, error);
+    if (!layer)
+        return false;
+    layer->rank = name ? self->assignments->len : 0;
+    g_clear_pointer(&self->previous_profile, layer_free);
+    self->previous_profile = self->profile;
+    self->profile = layer;
     merge(self);
-    g_clear_pointer(&old, layer_free);
     return true;
 }
 
-bool config_use_profile(struct config *self, const char *name, bool on_top, GError **error)
+void config_revert_profile(struct config *self)
 {
-    if (!name && set_profile(self, &self->profile, NULL, error))
-        name = config_string(self, "profile");
-    if (!set_profile(self, &self->profile, name, error))
-        return false;
-    self->profile_on_top = on_top;
+    g_clear_pointer(&self->profile, layer_free);
+    self->profile = g_steal_pointer(&self->previous_profile);
     merge(self);
-    return true;
 }
 
 bool config_borrow_profile(struct config *self, const char *name, GError **error)
 {
-    return set_profile(self, &self->borrowed, name, error);
+    struct layer *layer = name ? load_profile(self, name, error) : NULL;
+    if (name && !layer)
+        return false;
+    g_clear_pointer(&self->borrowed, layer_free);
+    self->borrowed = layer;
+    merge(self);
+    return true;
 }
 
 const char *config_borrowed_profile(const struct config *self)
@@ -366,7 +223,7 @@ const char *config_borrowed_profile(const struct config *self)
 
 const cJSON *config_get(const struct config *self, const char *key)
 {
-    if (!find_key(self, key))
+    if (!keys_find(self->keys, key))
         g_error("no feature declares the config key %s", key);
     return json_member(self->values, key);
 }
@@ -403,7 +260,23 @@ const char *config_string_in_files(const struct config *self, const char *key)
 const char *config_origin(const struct config *self, const char *key)
 {
     const char *origin = g_hash_table_lookup(self->origins, key);
-    return origin ? origin : "the defaults";
+    return origin ? origin : ORIGIN_DEFAULTS;
+}
+
+bool config_is_set(const struct config *self, const char *key)
+{
+    return !text_equal(config_origin(self, key), ORIGIN_DEFAULTS);
+}
+
+bool config_is_from_flag(const struct config *self, const char *key)
+{
+    return text_equal(config_origin(self, key), ORIGIN_FLAGS);
+}
+
+const cJSON *settings_get(const cJSON *settings, const char *key)
+{
+    const cJSON *dotted = json_member(settings, key);
+    return dotted ? dotted : json_get(settings, key);
 }
 
 static cJSON *values_in_force(const struct config *self, const struct layer *layer)
@@ -422,15 +295,14 @@ cJSON *config_layers(const struct config *self)
         json_append(layers, json_copy(((struct layer *)self->files->pdata[i])->values));
     cJSON *assigned = json_append(layers, json_object(NULL));
     for (guint i = 0; i < self->assignments->len; i++) {
-        const cJSON *value = ((struct layer *)self->assignments->pdata[i])->values->child;
-        for (; value; value = value->next)
+        json_foreach (value, ((struct layer *)self->assignments->pdata[i])->values)
             if (cJSON_IsNull(value))
                 json_set(assigned, value->string, json_copy(value));
             else
                 merge_value(assigned, value, 1, true);
     }
     if (self->profile)
-        json_insert(layers, (int)self->files->len + self->profile_on_top,
+        json_insert(layers, (int)self->files->len + (self->profile->rank > 0),
                     values_in_force(self, self->profile));
     if (self->borrowed)
         json_append(layers, values_in_force(self, self->borrowed));
@@ -447,19 +319,6 @@ const GPtrArray *config_keys(const struct config *self)
     return self->keys;
 }
 
-static cJSON *layer_export(const struct layer *layer)
-{
-    return json_object("origin", json_string(layer->origin), "values", json_copy(layer->values),
-                       NULL);
-}
-
-static struct layer *layer_import(const cJSON *exported)
-{
-    struct layer layer = {g_strdup(json_get_text(exported, "origin")),
-                          json_copy(json_get(exported, "values"))};
-    return g_memdup2(&layer, sizeof layer);
-}
-
 cJSON *config_export(const struct config *self)
 {
     cJSON *files = json_array(NULL), *assignments = json_array(NULL);
@@ -468,8 +327,7 @@ cJSON *config_export(const struct config *self)
     for (guint i = 0; i < self->assignments->len; i++)
         json_append(assignments, layer_export(self->assignments->pdata[i]));
     return json_object("files", files, "assignments", assignments, "profile",
-                       self->profile ? layer_export(self->profile) : NULL, "profile_on_top",
-                       json_bool(self->profile_on_top), NULL);
+                       self->profile ? layer_export(self->profile) : NULL, NULL);
 }
 
 void config_import(struct config *self, const cJSON *exported)
@@ -480,7 +338,6 @@ void config_import(struct config *self, const cJSON *exported)
         g_ptr_array_add(self->assignments, layer_import(layer));
     if (json_get(exported, "profile"))
         self->profile = layer_import(json_get(exported, "profile"));
-    self->profile_on_top = json_get_bool(exported, "profile_on_top");
     merge(self);
 }
 

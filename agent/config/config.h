@@ -32,12 +32,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(config, config_free)
 /* Adds a file as the next layer. A missing one adds nothing. */
 bool config_add_file(struct config *self, const char *path, GError **error);
 
-/* Adds "KEY=VALUE" above all files and profiles. Errors call it `origin`. */
+#define ORIGIN_FLAGS "the command line"
+
+/* Adds "KEY=VALUE" above the files, the profile and earlier assignments. Errors name `origin`. */
 bool config_assign(struct config *self, const char *assignment, const char *origin, GError **error);
 
-/* Chooses the profile, or with NULL the one that the key "profile" names. A profile chosen with
- * `on_top` outranks the environment and the flags, as one chosen in mid-session should. */
-bool config_use_profile(struct config *self, const char *name, bool on_top, GError **error);
+/* Changes to the profile `name`, which outranks all that has been assigned so far. NULL is for the
+ * start: the profile that the key "profile" names, if any, goes below the assignments. */
+bool config_use_profile(struct config *self, const char *name, GError **error);
+
+/* Takes back the last change of profile. */
+void config_revert_profile(struct config *self);
 
 /* Lays the model.* keys of a profile over all else, in place of those of the chosen profile, whose
  * other keys stay in force. "profile" then names it. NULL gives it back. */
@@ -59,6 +64,13 @@ const char *config_string_in_files(const struct config *self, const char *key);
 
 /* The file, profile or flag that set `key` last, for messages. */
 const char *config_origin(const struct config *self, const char *key);
+
+/* Whether anything but the defaults set `key`, even to null; and whether a flag set it last. */
+bool config_is_set(const struct config *self, const char *key);
+bool config_is_from_flag(const struct config *self, const char *key);
+
+/* Looks in a file's or a profile's JSON as it was written, where `key` may be dotted or nested. */
+const cJSON *settings_get(const cJSON *settings, const char *key);
 
 /* The caller's list of what each layer sets, lowest first, as objects with dotted keys. The
  * environment and the flags together are one layer. */

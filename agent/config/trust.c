@@ -14,13 +14,11 @@ _Static_assert((int)SKILL_DEPTH <= DEEPEST, "trust must cover all that is loaded
 
 char *trust_config_path(const struct workspace *workspace)
 {
-    g_autofree char *folder = g_strdup(workspace->directory);
-    for (;;) {
-        g_autofree char *path = g_build_filename(folder, ".stamina", "config.json", NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS) || strlen(folder) <= strlen(workspace->root))
+    g_auto(GStrv) folders = project_folders(workspace);
+    for (char **folder = folders;; folder++) {
+        g_autofree char *path = g_build_filename(*folder, ".stamina", "config.json", NULL);
+        if (!folder[1] || g_file_test(path, G_FILE_TEST_EXISTS))
             return g_steal_pointer(&path);
-        g_autofree char *parent = g_path_get_dirname(folder);
-        text_assign(&folder, parent);
     }
 }
 
@@ -170,6 +168,8 @@ static void append_entries(GString *out, const char *top, const char *folder, in
     }
 }
 
+enum { TRUST_ALWAYS, TRUST_ONCE }; /* places among the choices */
+
 static int ask(struct session *session, const GPtrArray *files)
 {
     static const struct choice choices[] = {{'y', CHOICE_ALLOW_ALWAYS, "Yes, until they change"},
@@ -203,9 +203,9 @@ bool trust_decide(struct session *session, bool may_ask)
 
     g_autoptr(GError) error = NULL;
     int answer = may_ask && !session->options->yes ? ask(session, files) : NO_ANSWER;
-    if (answer == 0 && !store_digest(session->workspace, sum, &error))
+    if (answer == TRUST_ALWAYS && !store_digest(session->workspace, sum, &error))
         history_warn(session->history, "Trusted for this run only: %s", error->message);
-    if (answer == 0 || answer == 1)
+    if (answer == TRUST_ALWAYS || answer == TRUST_ONCE)
         return true;
     g_ptr_array_add(files, NULL);
     g_autofree char *names = g_strjoinv(", ", (char **)files->pdata);

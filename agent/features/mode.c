@@ -23,7 +23,7 @@ static enum permission_mode configured_mode(const struct session *session)
 static enum permission_mode ceiling(const struct session *session)
 {
     enum permission_mode configured = configured_mode(session);
-    bool is_set = !text_equal(config_origin(session->config, KEY), "the defaults");
+    bool is_set = config_is_set(session->config, KEY);
     return is_set && configured != session->mode_choice->outranked ? configured : MODE_AUTO;
 }
 
@@ -81,7 +81,6 @@ bool session_set_mode(struct session *session, const char *name, GError **error)
     return true;
 }
 
-/* The way to MODE_PLAN leads through MODE_AUTO, which must not be what follows the plan. */
 cJSON *session_modes(const struct session *session)
 {
     cJSON *modes = json_array(NULL);
@@ -92,6 +91,7 @@ cJSON *session_modes(const struct session *session)
     return modes;
 }
 
+/* The way to MODE_PLAN leads through MODE_AUTO, which must not be what follows the plan. */
 void session_cycle_mode(struct session *session)
 {
     enum permission_mode mode = session_mode(session);
@@ -170,7 +170,7 @@ static bool attach(struct session *session, G_GNUC_UNUSED GError **error)
     struct mode_choice *choice = session->mode_choice =
         session_own(session, g_new(struct mode_choice, 1), g_free);
     *choice = logged_choice(session);
-    if (text_equal(config_origin(session->config, KEY), "the command line"))
+    if (config_is_from_flag(session->config, KEY))
         choose_by_flag(session, choice);
     hooks_add(session->hooks, &hook, session);
     return true;

@@ -95,13 +95,9 @@ static GStrv config_paths(const struct workspace *workspace)
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(in_project); i++)
         add_path(paths, workspace->root, in_project[i]);
-    g_autofree char *folder = g_strdup(workspace->directory);
-    for (bool more = true; more;) {
-        g_autofree char *inner = folder;
-        add_path(paths, inner, ".stamina");
-        more = strlen(inner) > strlen(workspace->root);
-        folder = g_path_get_dirname(inner);
-    }
+    g_auto(GStrv) folders = project_folders(workspace);
+    for (char **folder = folders; *folder; folder++)
+        add_path(paths, *folder, ".stamina");
     add_path(paths, g_get_user_config_dir(), "stamina");
     add_path(paths, g_get_home_dir(), ".claude/settings.json");
     return g_strv_builder_end(paths);

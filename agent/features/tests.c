@@ -140,18 +140,12 @@ static void use_stronger(void *session, bool stronger)
     session_escalate(session, STRONGER_FOR_RETRIES, stronger);
 }
 
-/* Even if to nothing. */
-static bool is_configured(struct session *session)
-{
-    return !g_str_equal(config_origin(session->config, "feedback.test"), "the defaults");
-}
-
 static enum verdict on_start(struct hook_event *event G_GNUC_UNUSED, void *data)
 {
     struct session *session = data;
     swap_recover(session->workspace->root, session->history);
     const char *command = session_test_command(session);
-    if (g_str_equal(config_origin(session->config, "feedback.test"), "the command line"))
+    if (config_is_from_flag(session->config, "feedback.test"))
         history_set_state(session->history, "test_command", json_string(command ? command : ""));
     if (command)
         g_string_append_printf(session->prompt,
@@ -169,6 +163,15 @@ static const struct hook hook = {
     .order = ORDER_TESTS,
     .on[HOOK_SESSION_START] = on_start,
 };
+
+/* "" for no tests, or NULL to find the project's own. */
+static const char *chosen_command(struct session *session)
+{
+    if (!config_is_set(session->config, "feedback.test"))
+        return cJSON_GetStringValue(history_state(session->history, "test_command"));
+    const char *command = config_string(session->config, "feedback.test");
+    return command ? command : "";
+}
 
 static bool attach(struct session *session, GError **error)
 {
@@ -197,10 +200,7 @@ static bool attach(struct session *session, GError **error)
         test_guard_new(&site, &settings, &(struct selection_host){may_run, allows_red, session},
                        &(struct test_host){ask_consent, has_goal, use_stronger, session});
     session->test_guard = session_own(session, guard, (GDestroyNotify)test_guard_free);
-    const char *command = config_string(config, "feedback.test");
-    if (!is_configured(session))
-        command = cJSON_GetStringValue(history_state(session->history, "test_command"));
-    selection_set_command(selection_of(session), command || !is_configured(session) ? command : "");
+    selection_set_command(selection_of(session), chosen_command(session));
     hooks_add(session->hooks, &hook, session);
     hooks_add(session->hooks, &test_hook, guard);
     return true;

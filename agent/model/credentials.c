@@ -58,19 +58,13 @@ static cJSON *headers_in_environment(const struct provider *provider)
     return headers;
 }
 
-/* A profile's keys may be nested or dotted. */
-static const cJSON *setting_in(const cJSON *settings, const char *key)
-{
-    return json_member(settings, key) ? json_member(settings, key) : json_get(settings, key);
-}
-
 static void hide_settings(const cJSON *settings)
 {
-    const char *variable = cJSON_GetStringValue(setting_in(settings, "model.key_env"));
+    const char *variable = cJSON_GetStringValue(settings_get(settings, "model.key_env"));
     if (variable)
         secret_take(variable);
-    url_hide_secrets(cJSON_GetStringValue(setting_in(settings, "model.base_url")));
-    json_foreach (header, setting_in(settings, "model.headers")) {
+    url_hide_secrets(cJSON_GetStringValue(settings_get(settings, "model.base_url")));
+    json_foreach (header, settings_get(settings, "model.headers")) {
         g_autofree char *value =
             cJSON_IsString(header) ? expand_variables(header->valuestring, NULL) : NULL;
         hide_header_value(value);
@@ -245,9 +239,7 @@ bool credentials_refresh(struct credentials *self, GError **error)
                          "sign in before you start",
                          COMMAND_SECONDS);
     if (result->status) {
-        g_autoptr(GString) said = g_string_new(result->err);
-        secret_redact(said);
-        g_autofree char *line = text_one_line(said->str, 300);
+        g_autofree char *said = secret_redacted(result->err), *line = text_one_line(said, 300);
         return error_set(error, "model.key_command exited with %d%s%s", result->status,
                          *line ? ": " : "", line);
     }

@@ -75,26 +75,12 @@ void sources_import(const cJSON *exported)
     imported = json_copy(exported);
 }
 
-/* A config may nest the key, or spell it with its dot. */
-static const cJSON *permission_setting(const cJSON *settings, const char *key)
-{
-    return json_member(settings, key) ? json_member(settings, key) : json_get(settings, key);
-}
-
-static bool flag_sets_mode(const struct options *options)
-{
-    for (guint i = 0; i < options->settings->len; i++)
-        if (g_str_has_prefix(options->settings->pdata[i], "permissions.mode="))
-            return true;
-    return false;
-}
-
 static bool restrict_by(struct session *session, const cJSON *settings, const char *path,
                         GError **error)
 {
     static const char *const lists[] = {"permissions.deny", "permissions.ask"};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        const cJSON *list = permission_setting(settings, lists[i]);
+        const cJSON *list = settings_get(settings, lists[i]);
         g_autofree char *rules = cJSON_IsString(list)          ? g_strdup(list->valuestring)
                                  : list && !cJSON_IsNull(list) ? json_print(list)
                                                                : NULL;
@@ -102,10 +88,10 @@ static bool restrict_by(struct session *session, const cJSON *settings, const ch
         if (rules && !config_assign(session->config, assignment, path, error))
             return false;
     }
-    const char *written = cJSON_GetStringValue(permission_setting(settings, "permissions.mode"));
+    const char *written = cJSON_GetStringValue(settings_get(settings, "permissions.mode"));
     g_autofree char *mode = written ? g_strstrip(g_ascii_strdown(written, -1)) : NULL;
     g_autofree char *assignment = g_strconcat("permissions.mode=", mode, NULL);
-    return !mode || flag_sets_mode(session->options) ||
+    return !mode || config_is_from_flag(session->config, "permissions.mode") ||
            mode_from_name(mode) >=
                mode_from_name(config_string(session->config, "permissions.mode")) ||
            config_assign(session->config, assignment, path, error);
@@ -124,23 +110,11 @@ static bool restrict_by_file(struct session *session, const char *path, GError *
            restrict_by(session, profile, path, error);
 }
 
-/* From the working folder up to the project's root. */
-static GPtrArray *project_folders(const struct workspace *workspace)
-{
-    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
-    char *folder = g_strdup(workspace->directory);
-    for (; strlen(folder) > strlen(workspace->root); folder = g_path_get_dirname(folder))
-        g_ptr_array_add(folders, folder);
-    g_ptr_array_add(folders, folder);
-    return folders;
-}
-
 bool sources_restrict_config(struct session *session, GError **error)
 {
-    g_autoptr(GPtrArray) folders = project_folders(session->workspace);
-    for (guint i = 0; i < folders->len; i++) {
-        g_autofree char *path =
-            g_build_filename(folders->pdata[i], ".stamina", "config.json", NULL);
+    g_auto(GStrv) folders = project_folders(session->workspace);
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, ".stamina", "config.json", NULL);
         if (!restrict_by_file(session, path, error))
             return false;
     }
@@ -166,9 +140,9 @@ static bool add_claude_files(cJSON *files, const struct session *session, GError
                                : g_strdup(moved);
     g_autofree char *own_path = g_build_filename(own, "settings.json", NULL);
     bool ok = add_claude_file(files, own_path, root, own, false, error);
-    g_autoptr(GPtrArray) folders = project_folders(session->workspace);
-    for (guint i = 0; ok && i < folders->len; i++) {
-        const char *folder = folders->pdata[i];
+    g_auto(GStrv) folders = project_folders(session->workspace);
+    for (size_t i = 0; ok && folders[i]; i++) {
+        const char *folder = folders[i];
         bool trusted = session->trusted && text_equal(folder, root);
         g_autofree char *shared = g_build_filename(folder, ".claude/settings.json", NULL);
         g_autofree char *local = g_build_filename(folder, ".claude/settings.local.json", NULL);

@@ -5,23 +5,15 @@
 struct escalation {
     unsigned needs;
     bool is_escalated;
-    char *profile; /* one that was borrowed before, as in an outage */
+    const char *profile; /* one that was borrowed before, as in an outage */
 };
-
-static void escalation_free(void *data)
-{
-    struct escalation *escalation = data;
-    g_free(escalation->profile);
-    g_free(escalation);
-}
 
 static bool escalate(struct session *self, struct escalation *escalation, GError **error)
 {
-    g_autofree char *stronger = g_strdup(config_string(self->config, "feedback.stronger_profile"));
-    g_autoptr(cJSON) status = session_status(self);
-    if (text_is_blank(stronger) || json_is(status, "profile", stronger))
+    const char *stronger = config_string(self->config, "feedback.stronger_profile");
+    if (text_is_blank(stronger) || text_equal(stronger, config_string(self->config, "profile")))
         return true;
-    text_assign(&escalation->profile, config_borrowed_profile(self->config));
+    escalation->profile = config_borrowed_profile(self->config);
     escalation->is_escalated = session_borrow_profile(self, stronger, error);
     if (escalation->is_escalated)
         history_notice(self->history, "Going on with the profile %s", stronger);
@@ -40,8 +32,7 @@ void session_escalate(struct session *self, enum escalation_reason need, bool ne
 {
     struct escalation *escalation = self->escalation;
     if (!escalation)
-        escalation = self->escalation =
-            session_own(self, g_new0(struct escalation, 1), escalation_free);
+        escalation = self->escalation = session_own(self, g_new0(struct escalation, 1), g_free);
     bool was_needed = escalation->needs;
     escalation->needs = needed ? escalation->needs | need : escalation->needs & ~need;
     g_autoptr(GError) error = NULL;

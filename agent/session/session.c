@@ -7,7 +7,6 @@
 #include "agent/session/feature.h"
 #include "agent/session/usage.h"
 #include "agent/subagent/inheritance.h"
-#include "base/error.h"
 #include "base/file.h"
 #include "base/git/repository.h"
 #include "base/text.h"
@@ -36,6 +35,17 @@ struct workspace *session_workspace_at(const char *directory)
     return workspace_new(top && !is_too_wide ? top : directory, directory);
 }
 
+GStrv project_folders(const struct workspace *workspace)
+{
+    GPtrArray *folders = g_ptr_array_new();
+    char *folder = g_strdup(workspace->directory);
+    for (; strlen(folder) > strlen(workspace->root); folder = g_path_get_dirname(folder))
+        g_ptr_array_add(folders, folder);
+    g_ptr_array_add(folders, folder);
+    g_ptr_array_add(folders, NULL);
+    return (GStrv)g_ptr_array_free(folders, false);
+}
+
 const char *session_project(const struct session *self)
 {
     const char *project = json_get_string(self->options->parent, "project");
@@ -59,9 +69,12 @@ static bool load_config(struct session *self, GError **error)
     }
     const GPtrArray *settings = self->options->settings;
     for (guint i = 0; i < settings->len; i++)
-        if (!config_assign(self->config, settings->pdata[i], "the command line", error))
+        if (!config_assign(self->config, settings->pdata[i], ORIGIN_FLAGS, error))
             return false;
-    return config_use_profile(self->config, self->options->profile, false, error);
+    g_autofree char *profile = g_strconcat("profile=", self->options->profile, NULL);
+    if (self->options->profile && !config_assign(self->config, profile, ORIGIN_FLAGS, error))
+        return false;
+    return config_use_profile(self->config, NULL, error);
 }
 
 static bool configure(struct session *self, enum session_access access, GError **error)
@@ -167,7 +180,7 @@ struct session *session_open_after(struct session *old, const char *id, GError *
         return NULL;
     session_borrow_profile(old, NULL, NULL); /* which the user did not choose */
     const char *profile = config_string(old->config, "profile");
-    if (!text_equal(profile, config_string(self->config, "profile")) &&
+    if (profile && !text_equal(profile, config_string(self->config, "profile")) &&
         !session_use_profile(self, profile, error))
         return NULL;
     session_carry_mode(old, self);
@@ -183,12 +196,10 @@ void session_free(struct session *self)
         hooks_run(self->hooks, &event);
     for (guint i = self->owned->len; i-- > 0;) {
         const struct owned *item = &g_array_index(self->owned, struct owned, i);
-        if (item->free)
-            item->free(item->data);
+        item->free(item->data);
     }
     g_array_unref(self->owned);
     g_clear_pointer(&self->model, model_free);
-    g_clear_pointer(&self->first_model, model_free);
     g_clear_pointer(&self->own_model, model_free);
     hooks_free(self->hooks);
     toolbox_free(self->tools);
@@ -206,96 +217,4 @@ void *session_own(struct session *self, void *data, GDestroyNotify free_data)
 {
     g_array_append_vals(self->owned, &(struct owned){data, free_data}, 1);
     return data;
-}
-
-static bool reconnect(struct session *self, GError **error)
-{
-    struct model *model = model_new(self->config, history_state(self->history, MODEL_KEY), error);
-    if (!model)
-        return false;
-    g_clear_pointer(&self->model, model_free);
-    self->model = model;
-    model->stands_in = config_borrowed_profile(self->config);
-    return true;
-}
-
-bool session_connect(struct session *self, GError **error)
-{
-    return self->model || reconnect(self, error);
-}
-
-bool session_use_profile(struct session *self, const char *name, GError **error)
-{
-    session_borrow_profile(self, NULL, NULL);
-    const char *old = config_string(self->config, "profile");
-    bool old_is_first = !self->first_model;
-    if (!config_use_profile(self->config, name ? name : self->options->profile, name, error))
-        return false;
-    /* What was found by discovery is in no config, so it is kept to come back to. */
-    if (!name && self->first_model) {
-        g_clear_pointer(&self->model, model_free);
-        self->model = g_steal_pointer(&self->first_model);
-    }
-    if (!name)
-        return true;
-    struct model *current = g_steal_pointer(&self->model);
-    if (!reconnect(self, error)) {
-        self->model = current;
-        config_use_profile(self->config, old, !old_is_first, NULL);
-        return false;
-    }
-    if (old_is_first)
-        self->first_model = current;
-    else
-        model_free(current);
-    return true;
-}
-
-void session_remember_model(struct session *self)
-{
-    if (self->model && !self->model->stands_in)
-        history_set_state(self->history, MODEL_KEY, model_memory(self->model));
-}
-
-bool session_borrow_profile(struct session *self, const char *name, GError **error)
-{
-    const char *old = config_borrowed_profile(self->config);
-    if (name)
-        session_remember_model(self);
-    if (!config_borrow_profile(self->config, name, error))
-        return false;
-    if (!name && old) {
-        g_clear_pointer(&self->model, model_free);
-        self->model = g_steal_pointer(&self->own_model);
-    }
-    if (name && !old)
-        self->own_model = g_steal_pointer(&self->model);
-    if (!name || reconnect(self, error))
-        return true;
-    session_borrow_profile(self, NULL, NULL);
-    return false;
-}
-
-static void set_model_name(struct session *self, const char *name)
-{
-    g_autofree char *assignment = g_strconcat("model.name=", name, NULL);
-    config_assign(self->config, assignment, "this session", NULL);
-}
-
-bool session_use_model(struct session *self, const char *name, GError **error)
-{
-    const char *old = config_string(self->config, "model.name");
-    set_model_name(self, name);
-    if (!text_equal(config_string(self->config, "model.name"), name))
-        error_set(error, "%s names the model. Leave it first",
-                  config_origin(self->config, "model.name"));
-    else if (reconnect(self, error))
-        return true;
-    set_model_name(self, old);
-    return false;
-}
-
-cJSON *session_list_models(struct session *self, GError **error)
-{
-    return session_connect(self, error) ? model_list(self->model, error) : NULL;
 }

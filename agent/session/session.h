@@ -45,8 +45,7 @@ struct session {
 
     /* Private. */
     GArray *owned;
-    struct model *first_model; /* while another profile is in use */
-    struct model *own_model;   /* while a profile is borrowed */
+    struct model *own_model; /* while a profile is borrowed */
     bool started, in_turn;
     GQueue redirections; /* what the user said in rejecting a question; logged within the turn */
     cJSON *attachments;  /* content parts that wait for the next "user" event, or NULL */
@@ -59,14 +58,17 @@ struct session {
 /* The project that `directory` is in. */
 struct workspace *session_workspace_at(const char *directory);
 
+/* The caller's list of the working folder and each above it, up to the project's root. */
+GStrv project_folders(const struct workspace *workspace);
+
 /* The root of the user's project, of which a sub-agent's workspace may be a copy. */
 const char *session_project(const struct session *self);
 
 /* Has the session free `data` when it ends, in the reverse order of these calls. Returns `data`. */
 void *session_own(struct session *self, void *data, GDestroyNotify free_data);
 
-/* Changes the profile (NULL: back to the first one) or the model, from the next request on.
- * A hook may call these. On failure nothing changes. */
+/* These change the profile or the model from the next request on, and the later choice outranks
+ * the earlier. A hook may call them. On failure the choice is taken back. */
 bool session_use_profile(struct session *self, const char *name, GError **error);
 bool session_use_model(struct session *self, const char *name, GError **error);
 
