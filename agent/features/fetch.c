@@ -1,7 +1,7 @@
 #include "tools/fetch/fetch.h"
 #include "agent/model/model.h"
+#include "agent/session/approval.h"
 #include "agent/session/feature.h"
-#include "agent/session/session.h"
 #include "base/error.h"
 
 enum { SMALLEST_PAGE = 4000, LARGEST_PAGE = 24000 }; /* bytes */
@@ -12,16 +12,14 @@ static const struct config_key keys[] = {
 };
 
 /* A redirect goes through the same hooks as a call, so rules, scripts and the user all decide. */
-static bool may_follow(const struct tool_call *call, const char *url, void *data, GError **error)
+static bool may_follow(const struct tool_call *call, const char *url, void *session, GError **error)
 {
-    const struct session *session = data;
     g_autoptr(cJSON) arguments = json_object("url", json_string(url), NULL);
     struct tool_call redirect = *call;
     redirect.arguments = arguments;
     json_set(call->details, "redirected", json_bool(true));
-    g_auto(hook_event) event = {HOOK_BEFORE_TOOL, .call = &redirect};
-    if (hooks_run(session->hooks, &event) != VERDICT_PASS)
-        return error_set(error, "%s", event.note ? event.note : "That was refused.");
+    if (!session_approve_call(session, &redirect, NULL, error))
+        return false;
     return json_is(arguments, "url", url) ||
            error_set(error, "A hook wants %s fetched in its place.",
                      json_get_text(arguments, "url"));

@@ -2,6 +2,7 @@
 #include "agent/features/goal.h"
 
 #include "agent/features/tests.h"
+#include "agent/session/approval.h"
 #include "agent/session/escalation.h"
 #include "agent/session/feature.h"
 #include "agent/subagent/units.h"

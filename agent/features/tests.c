@@ -1,6 +1,7 @@
 /* Tests as feedback: the hook, its settings, and the questions that it has for the user. */
 #include "agent/features/tests.h"
 
+#include "agent/session/approval.h"
 #include "agent/session/escalation.h"
 #include "agent/session/feature.h"
 #include "base/error.h"
@@ -59,30 +60,6 @@ char *session_run_tests(struct session *session, GError **error)
         error_set_code(error, ERROR_INTERRUPTED, "Interrupted.");
     else
         return test_suite_summary(selection_main(selection), false);
-    return NULL;
-}
-
-char *session_approve_command(struct session *session, const char *command, const char *purpose,
-                              GError **error)
-{
-    const struct tool *bash = toolbox_find(session->tools, "bash");
-    if (!bash) {
-        error_set(error, "This session runs no commands.");
-        return NULL;
-    }
-    g_autoptr(cJSON) arguments = json_object("command", json_string(command), NULL);
-    g_autoptr(cJSON) details = json_object(NULL);
-    struct tool_call call = {bash,
-                             purpose ? "test_command" : "plan_check",
-                             arguments,
-                             details,
-                             toolbox_data(session->tools, bash),
-                             session->workspace,
-                             session->history};
-    g_auto(hook_event) event = {.point = HOOK_BEFORE_TOOL, .call = &call, .purpose = purpose};
-    if (hooks_run(session->hooks, &event) == VERDICT_PASS)
-        return g_strdup(tool_string(&call, "command"));
-    error_set(error, "%s", event.note ? event.note : "It was refused.");
     return NULL;
 }
 

@@ -10,12 +10,6 @@ const char *session_test_command(struct session *session);
 /* Whether that command may run. One that was found needs the same approval as any other. */
 bool session_may_test(struct session *session, GError **error);
 
-/* Puts a command to the policy, the user's hooks and the permissions, as a call of the bash tool
- * that is then not made. `purpose` is the title of any question, or NULL for a command of the
- * model's. Returns what may run in its place, for the caller to free. */
-char *session_approve_command(struct session *session, const char *command, const char *purpose,
-                              GError **error);
-
 /* For the rest of the session, across a resume too. NULL or "" turns the tests off. */
 void session_set_test_command(struct session *session, const char *command);
 

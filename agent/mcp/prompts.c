@@ -2,6 +2,7 @@
  * are attachments, so that a server's text never counts as the user's own words. */
 #include "agent/mcp/parts.h"
 
+#include "agent/session/approval.h"
 #include "base/pattern.h"
 #include "tools/mcp/content.h"
 
@@ -141,9 +142,7 @@ static bool may_read(struct session *session, const struct remote_tool *resource
     g_autoptr(cJSON) details = json_object(NULL);
     struct tool_call call = {&as_read,          "mention",          params,          details,
                              (void *)resources, session->workspace, session->history};
-    g_auto(hook_event) event = {HOOK_BEFORE_TOOL, .call = &call};
-    return hooks_run(session->hooks, &event) == VERDICT_PASS ||
-           error_set(error, "%s", event.note ? event.note : "It was refused.");
+    return session_approve_call(session, &call, NULL, error);
 }
 
 static bool attach_resource(struct session *session, struct mcp_server *server, const char *uri,

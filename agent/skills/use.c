@@ -1,9 +1,9 @@
 #include "agent/skills/use.h"
 
 #include "agent/features/hooks.h"
-#include "agent/features/tests.h"
 #include "agent/permissions/gate.h"
 #include "agent/permissions/sources.h"
+#include "agent/session/approval.h"
 #include "base/file.h"
 #include "base/front_matter.h"
 #include "base/pattern.h"
