@@ -33,8 +33,11 @@ bool setup_refresh(struct session *session, bool afresh, GError **error);
 /* prefix.c. Records the setup again, which keeps all earlier reasoning out of later requests. */
 void setup_repeat(struct history *history);
 
-/* recover.c. The model's next reply, not yet recorded, with its calls repaired and given ids. */
+/* recover.c. The model's next reply, not yet recorded, with its calls prepared. */
 cJSON *request_reply(struct turn *turn);
+
+/* prepare_calls.c. Repairs a reply's calls, and gives each an id that no other has. */
+void calls_prepare(struct session *session, cJSON *reply);
 
 /* tool_calls.c. Runs the calls of a recorded reply, and records a result for each. */
 bool calls_run(struct turn *turn, const cJSON *reply);
