@@ -8,8 +8,8 @@ typedef struct options options;
 void options_free(struct options *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(options, options_free)
 
-/* As cli_parse, with the command's own flags in `more`. NULL means that it has said what is wrong.
- */
+/* As cli_parse, with the command's own flags in `more`. On bad usage it says why and returns
+ * NULL. */
 struct options *options_parse(const struct command *command, const GOptionEntry *more, int least,
                               int most, int *argc, char ***argv);
 

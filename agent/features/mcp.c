@@ -62,8 +62,7 @@ static enum verdict on_turn_start(struct hook_event *event, void *data)
     return VERDICT_PASS;
 }
 
-/* News is a note, which keeps the prompt cache. The system prompt gets it at the next compaction.
- */
+/* News is a note, which keeps the prompt cache. It joins the system prompt at a compaction. */
 static enum verdict before_step(struct hook_event *event, void *data)
 {
     struct session *self = data;

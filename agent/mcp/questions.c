@@ -65,19 +65,20 @@ cJSON *mcp_ask_to_fill_form(void *session, const char *server, const cJSON *form
     const cJSON *schema = json_get(form, "requestedSchema");
     g_autofree char *message = text_one_line(json_get_text(form, "message"), MESSAGE_LIMIT);
     g_autofree char *draft = draft_for(schema);
-    for (int choice = 1; schema && choice == 1;) {
+    while (schema) {
         g_autoptr(GError) error = NULL;
         g_autoptr(cJSON) answers = read_answers(draft, schema, &error);
         g_autofree char *edited = NULL;
         g_autofree char *title = g_strdup_printf("The MCP server %s asks: %s%s%s", server, message,
                                                  error ? " - " : "", error ? error->message : "");
-        choice = session_ask_to_edit(
-            session, &(struct question){title, draft, NULL, answers ? choices : choices + 1},
-            &edited);
-        if (answers && choice == 0)
+        const struct choice *offered = answers ? choices : choices + 1;
+        int index =
+            session_ask_to_edit(session, &(struct question){title, draft, NULL, offered}, &edited);
+        if (index == NO_ANSWER || offered[index].kind == CHOICE_REJECT)
+            break;
+        if (offered[index].kind == CHOICE_ALLOW_ONCE)
             return json_object("action", json_string("accept"), "content",
                                g_steal_pointer(&answers), NULL);
-        choice += !answers;
         text_assign(&draft, edited);
     }
     return json_object("action", json_string(wait_interrupted() ? "cancel" : "decline"), NULL);

@@ -5,8 +5,7 @@
 
 char *endpoint_url(const struct model *model);
 
-/* "Name: value" lines, ending with NULL. `query` is NULL for anything but a request to the model.
- */
+/* "Name: value" lines, ending with NULL. `query` is NULL unless the request is for a reply. */
 char **endpoint_headers(const struct model *model, const struct query *query);
 
 /* The wire format for `view`, which is the constrained one where native calls do not work. */

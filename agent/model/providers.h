@@ -35,8 +35,7 @@ extern const struct provider providers[];
 
 bool provider_is_local(const struct provider *self);
 
-/* The caller's copy of the URL in the provider's own variable, or else of its usual one, or NULL.
- */
+/* The caller's copy of the URL in its own variable, or else of its usual one; or NULL. */
 char *provider_url(const struct provider *self);
 
 /* The provider that serves `base_url`, or a row that stands for any other server. */

@@ -146,23 +146,22 @@ cJSON *reply_builder_finish(struct reply_builder *self)
         move_thoughts(self, end, end);
     if (self->had_thoughts)
         g_string_erase(self->text, 0, strspn(self->text->str, "\n"));
-    g_autoptr(cJSON) calls = json_array(NULL), native = json_copy(self->native);
+    g_autoptr(cJSON) calls = json_array(NULL), extras = json_object(NULL);
+    g_autoptr(cJSON) native = json_copy(self->native);
     for (guint i = 0; i < self->calls->len; i++) {
         const struct partial_call *call = self->calls->pdata[i];
         json_append(calls,
                     json_object("id", unless_blank(call->id), "name", json_string(call->name->str),
                                 "raw", json_string(call->arguments->str), NULL));
-        if (call->extra && !json_get(native, "extras"))
-            json_set(native, "extras", json_object(NULL));
         g_autofree char *place = g_strdup_printf("%u", i);
-        if (call->extra)
-            json_set(json_get(native, "extras"), place, json_copy(call->extra));
+        json_set(extras, place, json_copy(call->extra));
     }
     cJSON *reply =
         json_object("text", unless_blank(self->text), "reasoning", unless_blank(self->reasoning),
                     "finish", json_string(self->refused ? "refusal" : self->finish), "usage",
                     json_copy(self->usage), "refusal", json_string(self->refusal), "parts",
                     self->had_thoughts ? NULL : json_copy(self->parts), NULL);
+    json_set(native, "extras", json_first(extras) ? g_steal_pointer(&extras) : NULL);
     json_set(reply, "calls", json_first(calls) ? g_steal_pointer(&calls) : NULL);
     json_set(reply, "native", json_first(native) ? g_steal_pointer(&native) : NULL);
     return reply;

@@ -13,10 +13,10 @@ struct reply_builder {
     GString *text, *reasoning;
     GPtrArray *calls;
     GString *block, *signature; /* of the part that is open, where parts are sent back one by one */
-    cJSON *native;
-    cJSON *parts;       /* as in a reply event, or NULL */
-    char *refusal;      /* the provider's reason for one, or NULL */
-    cJSON *usage;       /* as in a reply event */
+    cJSON *native;              /* what the wire format needs to send the reply back */
+    cJSON *parts;               /* as in a reply event, or NULL */
+    char *refusal;              /* the provider's reason for one, or NULL */
+    cJSON *usage;               /* as in a reply event */
     const char *finish; /* NULL until the reply is whole; "overflow" if the window ended it */
     bool refused;       /* the text is a refusal, whatever `finish` says */
     bool closed;        /* nothing more will follow, not even usage */

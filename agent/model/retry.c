@@ -19,7 +19,7 @@ struct retries {
     const struct query *query;
     int number; /* of the attempt */
     gint64 outage_began;
-    double stretch;
+    double stretch; /* of the timeouts, which double each time that one is reached */
     enum quirk flipped, guessed;
     char *first_reason; /* the error behind the first flip */
     bool was_crowded, refreshed_key;
@@ -116,6 +116,11 @@ static bool may_pass(struct retries *self, struct failure *failure)
     return is_first_crowding || failure->kind == FAILURE_TRANSIENT;
 }
 
+static bool should_retry(struct retries *self, struct failure *failure)
+{
+    return adapt(self, failure) || (may_pass(self, failure) && back_off(self, failure));
+}
+
 /* A guess that helped once may have met a passing fault, so it has to help a second time. */
 static void keep_changes(struct retries *self)
 {
@@ -157,10 +162,9 @@ cJSON *model_ask(struct model *self, const struct query *query, struct failure *
 {
     struct retries retries = {self, query, .number = 1, .stretch = 1};
     cJSON *reply;
-    while (
-        !(reply = stream_request(self, query, retries.stretch, failure)) &&
-        (adapt(&retries, failure) || (may_pass(&retries, failure) && back_off(&retries, failure))))
-        continue;
+    do
+        reply = stream_request(self, query, retries.stretch, failure);
+    while (!reply && should_retry(&retries, failure));
     if (reply)
         keep_changes(&retries);
     else

@@ -133,26 +133,31 @@ static cJSON *take_reply(struct stream *stream)
     return reply;
 }
 
-/* What the user has already read is kept. */
-static cJSON *take_interrupted(struct stream *stream)
+static cJSON *take_without_calls(struct stream *stream, const char *finish)
 {
-    if (stream->wire->unwrap || text_is_blank(stream->reply->text->str))
-        return NULL;
-    stream->reply->finish = "interrupted";
+    stream->reply->finish = finish;
     cJSON *reply = take_reply(stream);
     json_set(reply, "calls", NULL);
     json_set(reply, "native", NULL);
     return reply;
 }
 
+/* What the user has already read is kept. */
+static cJSON *take_interrupted(struct stream *stream)
+{
+    bool was_shown = !stream->wire->unwrap && !text_is_blank(stream->reply->text->str);
+    return was_shown ? take_without_calls(stream, "interrupted") : NULL;
+}
+
 static void explain(const struct stream *stream, const struct http_response *response,
                     const GError *error, struct failure *failure)
 {
     const struct model *model = stream->model;
-    enum quirk idle = view_has_native(stream->query->view) ? 0 : QUIRK_TAKES_REASONING;
+    /* Where no reasoning was sent back, leaving it out would change nothing. */
+    enum quirk unused = view_has_native(stream->query->view) ? 0 : QUIRK_TAKES_REASONING;
     struct rejection rejection = {.wire = model->wire,
                                   .quirks = model->quirks,
-                                  .flippable = ~(model->fixed_quirks | idle),
+                                  .flippable = ~(model->fixed_quirks | unused),
                                   .extra = model->extra,
                                   .suspects_images = stream->query->suspects_images};
     if (error_is(error, ERROR_INTERRUPTED)) {
@@ -183,10 +188,7 @@ static void explain(const struct stream *stream, const struct http_response *res
 /* The provider's complaint about a call becomes a reply with an error, which the model is told. */
 static cJSON *take_bad_call(struct stream *stream, const struct failure *failure)
 {
-    stream->reply->finish = "stop";
-    cJSON *reply = take_reply(stream);
-    json_set(reply, "calls", NULL);
-    json_set(reply, "native", NULL);
+    cJSON *reply = take_without_calls(stream, "stop");
     json_set(reply, "error",
              json_string_take(g_strdup_printf(
                  "Your tool call did not run, because the server rejected it: %s\n%s%s%s"

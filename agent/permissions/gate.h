@@ -31,4 +31,6 @@ void gate_guard_reads(struct gate *gate);
 /* The user has let the model read the call's files, so they are shown as they are. */
 void gate_reveal_files(struct gate *gate, const struct decision *decided);
 
+/* For HOOK_AFTER_TOOL, with the gate as its data: updates redaction, and takes the content of
+ * closed files out of what a command printed. */
 enum verdict gate_after_tool(struct hook_event *event, void *data);

@@ -1,5 +1,4 @@
-/* Using a skill: its text with the placeholders filled in, and the rules and hooks that it brings.
- */
+/* Using a skill: its text with the placeholders filled in, and its rules and hooks. */
 #pragma once
 
 #include "agent/session/slash.h"

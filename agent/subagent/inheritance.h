@@ -9,6 +9,8 @@
  *     project             the parent's root, if `root` is a worktree
  *     config, sources, settings, trusted, yes, can_ask
  *     credentials, secrets
+ *     named_sites, attached    the hosts and the files that the user pointed at
+ *     skills, variables   the rules and hooks of the skills in use, and the shell's variables
  *     model, profile, model_name    the parent's model, and what to use in its place
  *     has_budget          it must ask for each step
  *     agent, tools, denied_tools, prompt    its definition, and what its system prompt gains */

@@ -1,6 +1,6 @@
 /* A session's sub-agents, from the parent's side. Each is a `stamina acp` process that works on one
- * prompt and exits. Its log lies in the parent's folder, and its id is the parent's with a number.
- */
+ * prompt and exits. Its log is in the parent's folder, and its id is the parent's id with a
+ * number added. */
 #pragma once
 
 #include "agent/session/session.h"

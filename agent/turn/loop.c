@@ -1,5 +1,4 @@
-/* A turn: ask the model, run its calls, and go round until it has an answer that the hooks accept.
- */
+/* A turn: ask the model, run its calls, and repeat until the hooks accept its answer. */
 #include "agent/turn/turn.h"
 
 #include "agent/session/attachments.h"

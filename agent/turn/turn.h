@@ -42,6 +42,5 @@ void calls_prepare(struct session *session, cJSON *reply);
 /* tool_calls.c. Runs the calls of a recorded reply, and records a result for each. */
 bool calls_run(struct turn *turn, const cJSON *reply);
 
-/* tool_calls.c. Records what is known of the calls that an earlier process left without a result.
- */
+/* tool_calls.c. Gives a result to each call that an earlier process left without one. */
 void calls_settle(struct session *session);

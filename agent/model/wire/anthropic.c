@@ -52,8 +52,7 @@ static cJSON *image_block(const char *media_type, const char *base64)
 
 static const struct part_format blocks_format = {"text", image_block};
 
-/* Returns the last block that it added. The service takes only text in a result that is an error.
- */
+/* Returns the last block that it added. A result that is marked as an error may hold only text. */
 static cJSON *add_user(cJSON *content, const struct request *request, const struct message *message)
 {
     if (message->role == ROLE_USER) {
@@ -191,11 +190,11 @@ static void open_block(struct reply_builder *reply, gint64 index, const cJSON *b
     g_string_truncate(reply->block, 0);
     g_string_truncate(reply->signature, 0);
     cJSON *blocks = json_get(reply->native, "blocks");
+    /* Text blocks in a row are pieces of one sentence, as around a citation. */
+    if (json_is(block, "type", "text") && !json_is(json_last(blocks), "type", "text"))
+        reply_builder_break(reply->text);
     if (!blocks)
         blocks = json_set(reply->native, "blocks", json_array(NULL));
-    /* Text blocks in a row are pieces of one sentence, as around a citation. */
-    else if (json_is(block, "type", "text") && !json_is(json_last(blocks), "type", "text"))
-        reply_builder_break(reply->text);
     cJSON *kept =
         json_append(blocks, json_object("type", json_copy(json_get(block, "type")), NULL));
     json_set(kept, "data", json_copy(json_get(block, "data")));

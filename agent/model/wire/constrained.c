@@ -5,9 +5,8 @@
 #include "base/pattern.h"
 #include "base/text.h"
 
-enum {
-    MOST_CALLS = 4
-}; /* in a reply; with no limit, a small model adds calls until it is cut off */
+/* With no limit on the calls in a reply, a small model adds more until it is cut off. */
+enum { MOST_CALLS = 4 };
 
 static const char reply_form[] = {
 #include "agent/model/wire/constrained.md.inc"
@@ -67,8 +66,7 @@ static cJSON *reply_format(const struct request *request)
     cJSON *list =
         json_object("type", json_string("array"), "items", json_object("anyOf", calls, NULL), NULL);
     json_set(list, "maxItems", json_number(is_first_reply(request->view) ? 1 : MOST_CALLS));
-    /* In this order, so that the model thinks before it acts, and acts before it says that it has.
-     */
+    /* In this order, the model thinks before it acts, and acts before it says that it has. */
     cJSON *thought = is_first_reply(request->view) ? NULL : any_string();
     cJSON *schema = closed_object_take(
         json_object("thought", thought, "calls", list, "text", any_string(), NULL));
@@ -107,7 +105,7 @@ static cJSON *message_take(const char *role, cJSON *content)
     return json_object("role", json_string(role), "content", content, NULL);
 }
 
-/* One message of the user's for all from `*index` up to the model's next, where it leaves that. */
+/* Joins the messages from `*index` up to the model's next one, and moves `*index` there. */
 static cJSON *user_message(const struct request *request, size_t *index, size_t to)
 {
     GString *all = g_string_new(NULL);

@@ -59,7 +59,8 @@ struct wire {
 
 extern const struct wire wire_chat, wire_anthropic, wire_responses, wire_constrained;
 
-/* The id to send for a call: the one it came with, if the server would accept that. */
+/* The id to send for a call: the one it came with, if the server would accept that. With
+ * `plain_characters` it accepts at most 64 letters, digits, hyphens and underscores. */
 cJSON *wire_call_id(const struct view_call *call, enum quirk quirks, bool plain_characters);
 
 /* The provider's summary to send in place of `message`, if that has one under `member`. */
@@ -97,8 +98,7 @@ cJSON *wire_data_url(const char *media_type, const char *base64);
  * optional member is a required one that may be null. */
 cJSON *wire_strict_schema(const cJSON *schema, bool all_required);
 
-/* {"name", "description", "parameters"}, and "strict" where that applies. It borrows from `tool`.
- */
+/* {"name", "description", "parameters"}, and perhaps "strict". It borrows from `tool`. */
 cJSON *wire_function(const cJSON *tool, enum quirk quirks);
 
 void wire_mark_for_cache(cJSON *block);
