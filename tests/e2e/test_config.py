@@ -176,6 +176,13 @@ def test_a_resumed_session_keeps_its_server_and_its_key(world):
     assert own.requests[1].headers["authorization"].endswith(KEY) and not other.visits
 
 
+def test_the_profile_of_the_flag_is_named_over_that_of_the_variable(world):
+    world.write({OWN: {"profiles": {"a": {}, "b": {}}}})
+    world.env["STAMINA_PROFILE"] = "a"
+    world.serve([])
+    assert "profile: b\n" in world.stamina("doctor", *world.flags, "--profile", "b").out
+
+
 def test_a_resumed_session_has_left_the_stronger_profile(world):
     feedback = {"stronger_profile": "strong", "stronger_after": 0, "retries": 1}
     world.write({OWN: {"feedback": feedback, "profiles": {"strong": {"model.name": "costly"}}}})

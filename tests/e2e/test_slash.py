@@ -89,6 +89,15 @@ def test_model_profile_and_mode_hold_in_a_new_session(world):
     assert world.read("a.txt") is None
 
 
+def test_the_later_choice_of_model_or_profile_wins_and_a_failed_one_changes_nothing(world):
+    profiles = {"big": {"model.name": "xl"}, "bad": {"model.name": "no", "model.base_url": "x"}}
+    world.write({"~/.config/stamina/config.json": {"profiles": profiles}})
+    model = world.serve(["1", "2", "3"], rewrites=True)
+    lines = ["/profile big", "/model other", "a", "/profile bad", "/new", "b", "/profile big", "c"]
+    chat(world, *lines, status=None)
+    assert [each.body["model"] for each in model.requests] == ["other", "other", "xl"]
+
+
 def test_a_model_is_picked_and_shift_tab_changes_the_mode(world):
     pages = {"/v1/models": {"data": [{"id": "scripted"}, {"id": "bigger"}]}}
     model = world.serve([call("bash", command="touch a"), "Unasked."], pages=pages)
