@@ -93,7 +93,7 @@ static cJSON *read_tools(const char *text, const char *path, bool allows, GStrin
 static bool check(const char *text, const char *path, const char *name, const char *description,
                   GError **error)
 {
-    g_autofree char *hooks = front_matter_text(text, "hooks", VALUE_LIMIT);
+    g_autofree char *hooks = front_matter_text(text, "hooks", FILE_LIMIT);
     if (!*description)
         return error_set(
             error, "%s needs a line \"description: ...\" between two lines of \"---\" at its top",

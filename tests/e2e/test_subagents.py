@@ -202,6 +202,14 @@ def test_definitions_give_a_prompt_tools_and_a_cap(world):
     assert "reviewer" not in scripts.requests["main"][0].system
 
 
+def test_an_agent_whose_own_guard_would_not_run_is_left_out(world):
+    hooks = f"hooks:\n  Stop: [{{command: {'x' * 2000}}}]\n  PreToolUse: [{{command: guard}}]\n"
+    world.write({".claude/agents/a.md": f"---\ndescription: Guarded\n{hooks}---\n"})
+    scripts = Scripts(world, main=["Done."])
+    assert "has a PreToolUse hook" in world.run("--yes", "--trust", "Go.").err
+    assert "Guarded" not in scripts.requests["main"][0].system
+
+
 def test_hooks_hear_of_it_under_their_own_names(world):
     note = [{"hooks": [{"type": "command", "command": "cat >>~/heard; echo >>~/heard"}]}]
     names = ["SessionStart", "UserPromptSubmit", "SubagentStart", "SubagentStop", "Stop"]
