@@ -6,6 +6,7 @@
 #include "base/secret.h"
 #include "feedback/permissions/command_output.h"
 #include "feedback/permissions/sensitive_paths.h"
+#include "tools/shell/shell.h"
 
 /* Resolving each file's path in full would double the time of a search. */
 static bool is_real_path(struct gate *gate, const char *path)
@@ -38,12 +39,31 @@ static void update_if_stale(void *data)
         update(gate);
 }
 
+static void filter_output(GString *text, void **place, void *data)
+{
+    const struct gate *gate = data;
+    if (!*place)
+        *place = g_new0(struct output_place, 1);
+    if (gate)
+        command_output_filter(&gate->permissions, *place, text);
+    else
+        g_string_truncate(text, 0);
+}
+
+/* Jobs outlive the gate by a moment, and what they print then is dropped. */
+static void stop_filtering(void *shell)
+{
+    shell_set_filter(shell, &(struct shell_filter){filter_output, NULL});
+}
+
 void gate_guard_reads(struct gate *gate)
 {
     secret_conceal_all(); /* what the user let an earlier session read */
     gate->private_files = private_files_new(&gate->permissions);
     private_files_read_nearest(gate->private_files);
     read_gate_add(allows, update_if_stale, gate);
+    struct shell *shell = session_own(gate->session, gate->session->shell, stop_filtering);
+    shell_set_filter(shell, &(struct shell_filter){filter_output, gate});
 }
 
 void gate_reveal_files(struct gate *gate, const struct decision *decided)
@@ -60,7 +80,7 @@ enum verdict gate_after_tool(struct hook_event *event, void *data)
         update_if_stale(gate);
     } else {
         update(gate);
-        command_output_filter(&gate->permissions, event->output);
+        command_output_filter(&gate->permissions, &(struct output_place){0}, event->output);
     }
     return VERDICT_PASS;
 }

@@ -4,6 +4,14 @@
 
 #include "feedback/permissions/decision.h"
 
-/* Replaces what `output` quotes of denied files, and has the values in the diff of a secret file
- * redacted. */
-void command_output_filter(const struct permissions *permissions, GString *output);
+/* Where the last piece of an output left off. It starts zeroed. */
+struct output_place {
+    bool denied, secret; /* the file whose diff this is */
+    bool in_hunk, in_line;
+    bool hides_text, hides_newline; /* of that line */
+};
+
+/* Replaces what the next piece of an output quotes of denied files, and has the values in the diff
+ * of a secret file redacted. */
+void command_output_filter(const struct permissions *permissions, struct output_place *place,
+                           GString *piece);

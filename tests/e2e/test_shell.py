@@ -88,6 +88,20 @@ def test_whole_output_can_be_read_unasked(world):
     assert not any(event["failed"] for event in world.events("result"))
 
 
+def test_long_output_is_filtered_before_it_is_cut_or_saved(world):
+    rows = "".join(f"customer {n},paid\n" for n in range(70000))  # too many to know by content
+    world.write({"private/big.csv": rows, "a.txt": "open\n" * 9000})
+    world.sh("git init -q; git add -A; git commit -qm a")
+    commands = ["git show", "grep -rn '^customer 4' .; printf 'a\\0b\\nthe end'"]
+    model = world.serve([*map(bash, commands), "Done."])
+    world.run("--yes", "--set", "permissions.deny=read(private/)", "Go.")
+    shown = [request.newest for request in model.requests[1:]]
+    saved = [Path(re.search(r"output is in (.*)\]", text)[1]).read_text() for text in shown]
+    for text in shown + saved:
+        assert "customer" not in text and "[redacted: from a denied file]" in text
+    assert saved[0].count("+open\n") == 9000 and saved[1].endswith("]\na\0b\nthe end")
+
+
 def test_a_timeout_ends_the_whole_tree(world):
     def try_until_up(request):
         if not world.path("up").exists():  # a loaded machine needs longer

@@ -228,6 +228,11 @@ void shell_observe(struct shell *self, const struct shell_observer *observer)
     self->observer = *observer;
 }
 
+void shell_set_filter(struct shell *self, const struct shell_filter *filter)
+{
+    self->runs.filter = *filter;
+}
+
 static struct shell_result *run_protected(struct shell *self, const struct shell_request *request,
                                           GError **error)
 {

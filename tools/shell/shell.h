@@ -84,6 +84,15 @@ struct shell_observer {
 };
 void shell_observe(struct shell *self, const struct shell_observer *observer);
 
+/* Rewrites each command's output before it is redacted, cut short or saved. `text` is the next
+ * piece, which ends with a line if it can. `*state` starts as NULL for each command, and is freed
+ * with g_free. `apply` never waits. */
+struct shell_filter {
+    void (*apply)(GString *text, void **state, void *data);
+    void *data;
+};
+void shell_set_filter(struct shell *self, const struct shell_filter *filter);
+
 /* The caller's array of the GPids of every running job's processes. */
 GArray *shell_job_pids(struct shell *self);
 

@@ -9,14 +9,16 @@
 
 enum { FILES_KEPT = 32 };
 
-static void redact(const char *bytes, size_t length, void *data);
+static void take(const char *bytes, size_t length, void *data);
 static void keep(const char *bytes, size_t length, void *data);
 
-void capture_init(struct capture *capture, const char *folder, size_t shown)
+void capture_init(struct capture *capture, const struct shell_filter *filter, const char *folder,
+                  size_t shown)
 {
     read_gate_prepare();
-    *capture = (struct capture){.folder = folder, .early = g_string_new(NULL), .fd = -1};
-    capture->screen = screen_new(redact, capture);
+    *capture =
+        (struct capture){.filter = filter, .folder = folder, .early = g_string_new(NULL), .fd = -1};
+    capture->screen = screen_new(take, capture);
     capture->unscanned = g_string_new(NULL);
     redactor_init(&capture->redactor, keep, capture);
     excerpt_init(&capture->unread, shown);
@@ -32,6 +34,7 @@ void capture_clear(struct capture *capture)
     screen_free(capture->screen);
     redactor_clear(&capture->redactor);
     g_string_free(capture->unscanned, true);
+    g_free(capture->filter_state);
     g_free(capture->path);
     g_string_free(capture->early, true);
     excerpt_clear(&capture->unread);
@@ -78,18 +81,28 @@ static void keep(const char *bytes, size_t length, void *data)
     excerpt_append(&capture->unread, bytes, length);
 }
 
+/* Filters and redacts the first `length` of the unscanned bytes. */
+static void scan(struct capture *capture, size_t length)
+{
+    g_autoptr(GString) text = g_string_new_len(capture->unscanned->str, length);
+    g_string_erase(capture->unscanned, 0, length);
+    if (capture->filter->apply)
+        capture->filter->apply(text, &capture->filter_state, capture->filter->data);
+    redactor_feed(&capture->redactor, text->str, text->len);
+}
+
 /* Once the file and the head are full, most bytes are thrown away, and need no scan. */
-static void redact(const char *bytes, size_t length, void *data)
+static void take(const char *bytes, size_t length, void *data)
 {
     struct capture *capture = data;
-    if (capture->saved == capture->total || capture->unread.total <= capture->unread.limit) {
-        redactor_feed(&capture->redactor, bytes, length);
-        return;
-    }
+    GString *unscanned = g_string_append_len(capture->unscanned, bytes, length);
     size_t needed = capture->unread.limit + 2 * KNOWN_LONGEST;
-    if (g_string_append_len(capture->unscanned, bytes, length)->len > 4 * needed) {
-        size_t dropped = capture->unscanned->len - needed;
-        g_string_erase(capture->unscanned, 0, dropped);
+    if (capture->saved == capture->total || capture->unread.total <= capture->unread.limit) {
+        const char *last = memrchr(unscanned->str, '\n', unscanned->len);
+        scan(capture, last ? (size_t)(last + 1 - unscanned->str) : unscanned->len);
+    } else if (unscanned->len > 4 * needed) {
+        size_t dropped = unscanned->len - needed;
+        g_string_erase(unscanned, 0, dropped);
         capture->total += dropped;
         capture->unread.total += dropped;
     }
@@ -103,8 +116,7 @@ void capture_append(struct capture *capture, const char *bytes, size_t length)
 char *capture_read(struct capture *capture, bool ended)
 {
     screen_flush(capture->screen);
-    redactor_feed(&capture->redactor, capture->unscanned->str, capture->unscanned->len);
-    g_string_truncate(capture->unscanned, 0);
+    scan(capture, capture->unscanned->len);
     redactor_flush(&capture->redactor, ended);
     g_autofree char *text = excerpt_text(&capture->unread);
     size_t shown = capture->unread.limit;

@@ -163,7 +163,7 @@ struct run *runs_start(struct runs *runs, const struct shell_request *request, e
     *run = (struct run){
         runs,         {++runs->last_id}, g_strdup(request->command),      g_strdup(directory),
         .status = -1, .output = ends[0], .on_output = request->on_output, .data = request->data};
-    capture_init(&run->capture, output_folder,
+    capture_init(&run->capture, &runs->filter, output_folder,
                  request->output_limit ? request->output_limit : SHELL_OUTPUT_LIMIT);
     g_ptr_array_add(runs->all, run);
     g_unix_set_fd_nonblocking(run->output, true, NULL);

@@ -27,6 +27,7 @@ struct runs {
     GPid supervisor;
     int channel; /* -1 while there is no supervisor */
     int last_id;
+    struct shell_filter filter;
 };
 
 void runs_init(struct runs *runs);
