@@ -81,6 +81,9 @@ def test_other_content_and_failures(world):
             "“café”",
         ),
         "/sjis": ("<meta charset=Shift_JIS><p>日本語".encode("cp932"), "日本語"),
+        "/stray": (b"<meta charset=gbk><p>\xff" + "中文".encode("gbk"), "\ufffd中文"),
+        "/formfeed": ("<pre>First\fpart</pre>" + "<p>Other words." * 3000, "First"),
+        "/list": ("<ul><li><p>a</p></li><li><p>b</p></li></ul>", "- a\n- b"),
         "/utf16": ("<p>wide".encode("utf-16"), "wide"),
         "/gzip": (typed("text/plain", gzip.compress(b"packed"), **zipped), "packed"),
         "/bomb": (

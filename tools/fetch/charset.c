@@ -4,6 +4,8 @@
 #include "base/pattern.h"
 #include "base/text.h"
 
+#include <errno.h>
+
 enum { DECLARATION_REACH = 4096 }; /* bytes */
 
 static char *first_group(const char *source, const char *subject, gssize length)
@@ -29,6 +31,30 @@ static const char *superset_of(const char *label)
     return label;
 }
 
+/* Not g_convert, with which one bad byte would lose the whole page. An unknown encoding leaves the
+ * bytes as they are. */
+static void convert_to_utf8(GString *bytes, const char *encoding)
+{
+    GIConv converter = g_iconv_open("UTF-8", encoding);
+    if ((gintptr)converter == -1)
+        return;
+    gsize left = bytes->len;
+    g_autofree char *original = g_memdup2(bytes->str, left);
+    g_string_truncate(bytes, 0);
+    for (char *in = original; left;) {
+        char block[4096], *out = block;
+        bool failed = g_iconv(converter, &in, &left, &out, &(gsize){sizeof block}) == (gsize)-1;
+        bool is_bad = failed && errno != E2BIG;
+        g_string_append_len(bytes, block, out - block);
+        if (is_bad) {
+            g_string_append(bytes, "\uFFFD");
+            in++;
+            left--;
+        }
+    }
+    g_iconv_close(converter);
+}
+
 char *charset_decode(const GString *body, const char *content_type)
 {
     g_autoptr(GString) bytes = g_string_new_len(body->str, body->len);
@@ -44,7 +70,7 @@ char *charset_decode(const GString *body, const char *content_type)
     const char *encoding = label ? superset_of(label) : "cp1252";
     bool is_utf8 = g_str_has_prefix(encoding, "utf") ||
                    (text_equal(encoding, "cp1252") && g_utf8_validate(bytes->str, -1, NULL));
-    char *text =
-        is_utf8 ? NULL : g_convert(bytes->str, bytes->len, "UTF-8", encoding, NULL, NULL, NULL);
-    return text ? text : g_utf8_make_valid(bytes->str, bytes->len);
+    if (!is_utf8)
+        convert_to_utf8(bytes, encoding);
+    return g_utf8_make_valid(bytes->str, bytes->len);
 }

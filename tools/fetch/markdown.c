@@ -202,6 +202,7 @@ static void write_list(struct page *page, const GumboNode *list)
     int number = *start ? (int)CLAMP(g_ascii_strtoll(start, NULL, 10), 0, 1000000) : 1;
     int newlines = page->prose.indent->len ? 1 : 2;
     prose_break(&page->prose, newlines);
+    size_t length_before = page->prose.text->len;
     dom_foreach (item, list) {
         if (dom_tag(item) != GUMBO_TAG_LI || dom_is_unread(item)) {
             write_node(page, item);
@@ -211,7 +212,8 @@ static void write_list(struct page *page, const GumboNode *list)
             dom_tag(list) == GUMBO_TAG_OL ? g_strdup_printf("%d. ", number++) : g_strdup("- ");
         g_autofree char *indent = g_strnfill(strlen(bullet), ' ');
         mark_anchor(page, item);
-        page->prose.breaks = MIN(page->prose.breaks, item->index_within_parent > 1 ? 1 : 2);
+        if (page->prose.text->len > length_before) /* no blank line between items */
+            page->prose.breaks = MIN(page->prose.breaks, 1);
         write_indented(page, item, indent, bullet);
     }
     prose_break(&page->prose, newlines);
@@ -290,7 +292,9 @@ static int breaks_around(GumboTag tag)
     if (text_is_among(name, "p|dl|hr|section|article|aside|header|footer|figure|details|address|"
                             "fieldset|form|center|tr"))
         return 2;
-    return text_is_among(name, "br|div|li|td|th|caption|figcaption|summary|legend|main|nav|button");
+    if (text_is_among(name, "br|div|dt|li|td|th|caption|figcaption|summary|legend|main|nav|button"))
+        return 1;
+    return 0;
 }
 
 static void write_element(struct page *page, const GumboNode *node)
@@ -320,8 +324,6 @@ static void write_element(struct page *page, const GumboNode *node)
         prose_break(&page->prose, 2);
         write_indented(page, node, "> ", NULL);
         return prose_break(&page->prose, 2);
-    case GUMBO_TAG_DT:
-        return write_block(page, node, 1);
     case GUMBO_TAG_DD:
         return write_indented(page, node, "  ", "  ");
     case GUMBO_TAG_SUP:
@@ -405,6 +407,8 @@ char *markdown_of_page(const GumboNode *root, const char *url)
                     "[The page has no text. It may need JavaScript, which is not run.]");
     write_menu_links(&page, root);
 
+    /* A block of code may hold that character too. */
+    g_strdelimit(page.prose.text->str, (char[]){HTML_ANCHOR, 0}, ' ');
     if (page.anchor)
         g_string_insert_c(page.prose.text, page.anchor, HTML_ANCHOR);
     char *text = g_strdup(page.prose.text->str);
