@@ -2,11 +2,12 @@
 
 import json
 import re
+import shutil
 import socket
 import stat
 
 from acp_client import Client
-from harness import FIXTURES, call, each, wait_until
+from harness import BUILD, FIXTURES, call, each, wait_until
 from mcp_http import Server, text
 from test_mcp import configure, results, use
 from test_slash import chat
@@ -164,6 +165,21 @@ def test_a_sign_in_is_stored_privately_and_refreshed(world):
     change_grant(world, expires_at=1)
     assert "needs a sign-in" in world.stamina("mcp", status=1).out
     assert "not signed in" in world.stamina("mcp", "logout", "s").out
+
+
+def test_a_token_is_refreshed_after_an_upgrade(world):
+    def upgrade(_):
+        server.access = None
+        program.unlink()
+        return use("echo")
+
+    server = serve(world, oauth=True)
+    world.stamina("mcp", "login", "s")
+    program = world.path("~/stamina")
+    shutil.copy(BUILD / "stamina", program)
+    world.serve([upgrade, {"expect": ["{}"], "text": "Done."}])
+    world.run("--yes", "Go.", program=program)
+    assert server.serial == 2
 
 
 def test_sessions_that_start_together_refresh_once(world):

@@ -1,7 +1,6 @@
 #include "tools/mcp/http/authorizer.h"
 
 #include "base/error.h"
-#include "base/process.h"
 #include "base/secret.h"
 #include "base/text.h"
 #include "tools/mcp/oauth/grant.h"
@@ -64,11 +63,11 @@ static bool start_helper(struct authorizer *self, GError **error)
 
 static bool start_refresh(struct authorizer *self, GError **error)
 {
-    g_autofree char *program = process_self(), *path = grant_path(self->settings);
-    g_autofree char *stale = grant_fingerprint(self->grant);
+    g_autofree char *path = grant_path(self->settings), *stale = grant_fingerprint(self->grant);
+    /* Not process_self, whose file an upgrade may have replaced. */
+    const char *argv[] = {"/proc/self/exe", "refresh-token", path, stale, NULL};
     return g_file_test(path, G_FILE_TEST_EXISTS) &&
-           child_start(&self->child, (const char *[]){program, "refresh-token", path, stale, NULL},
-                       NULL, "/", error);
+           child_start(&self->child, argv, NULL, "/", error);
 }
 
 bool authorizer_renew(struct authorizer *self)
