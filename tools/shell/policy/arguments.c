@@ -1,6 +1,6 @@
 #include "tools/shell/policy/arguments.h"
 
-#include "tools/shell/policy/command_parse.h"
+#include "tools/shell/policy/part.h"
 
 struct reader {
     struct arguments *arguments;

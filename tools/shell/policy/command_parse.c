@@ -42,39 +42,6 @@ struct scope {
 static void walk(TSNode node, struct scope scope);
 static void parse(const char *source, struct scope scope);
 
-bool word_in(const char *word, const char *list)
-{
-    size_t length = strlen(word);
-    for (size_t span; *list; list += span + (list[span] == ' ')) {
-        span = strcspn(list, " ");
-        if (span == length && memcmp(list, word, span) == 0)
-            return true;
-    }
-    return false;
-}
-
-const char *part_program(const struct part *part)
-{
-    const char *slash = strrchr(part->words[0].text, '/');
-    return part->kind != PART_COMMAND ? "" : slash ? slash + 1 : part->words[0].text;
-}
-
-bool part_runs(const struct part *part, const char *names)
-{
-    return word_in(part_program(part), names);
-}
-
-char *part_text(const struct part *part, guint first)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = first; i < part->count; i++) {
-        if (i > first)
-            g_string_append_c(text, part->kind == PART_ASSIGNMENT && i == 1 ? '=' : ' ');
-        g_string_append(text, part->words[i].text);
-    }
-    return g_string_free(text, false);
-}
-
 const struct part *command_part(const struct parsed_command *self, guint index)
 {
     return &g_array_index(self->parts, struct part, index);
@@ -159,7 +126,7 @@ static void add_word(GArray *words, TSNode node, struct scope scope)
 }
 
 /* The code that a shell reads from a here-document, or from the echo before it. */
-static char *input_code(const struct part *part, const struct scope *scope)
+static char *script_on_stdin(const struct part *part, const struct scope *scope)
 {
     if (syntax_is(scope->document, "heredoc_body"))
         return syntax_text(scope->document, scope->source);
@@ -189,7 +156,7 @@ static void add_part(enum part_kind kind, const struct word *words, guint count,
         }
         g_autofree char *code =
             inner.kind == WRAPS_INPUT
-                ? input_code(&part, &scope)
+                ? script_on_stdin(&part, &scope)
                 : part_text(&(struct part){PART_COMMAND, words, inner.end}, inner.first);
         if (code)
             parse(code, scope);
@@ -461,8 +428,7 @@ static char *without_redirections(const char *source)
                     PATTERN_MULTILINE, NULL);
     GString *plain = g_string_new(NULL);
     size_t done = 0;
-    for (size_t start, end; pattern_find(redirection, source, -1, done); done = end) {
-        pattern_span(redirection, 0, &start, &end);
+    for (size_t start, end = 0; pattern_next(redirection, source, -1, &start, &end); done = end) {
         g_autofree char *rest_of_line = pattern_group(redirection, 2);
         g_string_append_len(plain, source + done, start - done);
         g_string_append(plain, rest_of_line ? rest_of_line : " ");

@@ -22,37 +22,36 @@ static const struct editor {
     const char *valued;
     const char *recursive; /* options with which it edits what is in a folder, or any_folder */
     const char *first_by;
-} editors[] =
-    {
-        {"sed gsed", EDITS_AFTER_SCRIPT, "-i -I --in-place", "-e -f -l --expression --file", NULL,
-         "-e -f --expression --file"},
-        {"perl ruby", EDITS_AFTER_SCRIPT, "-i", "-e -E -I -M", NULL, "-e -E"},
-        {"awk gawk", EDITS_AFTER_SCRIPT, "-i --include", "-i -f -v -F --include", NULL, "-f"},
-        {"yq", EDITS_AFTER_SCRIPT, "-i --inplace --in-place"},
-        {"sd", EDITS_AFTER_SCRIPT},
-        {"chmod chown chgrp", EDITS_AFTER_SCRIPT, ALWAYS, NULL, "-R --recursive",
-         "-r -w -x --reference"},
-        {"rm", EDITS_OPERANDS, ALWAYS, NULL, "-r -R --recursive"},
-        {"tee sponge unlink shred ed dos2unix unix2dos black isort rustfmt", EDITS_OPERANDS},
-        {"gzip gunzip bzip2 xz", EDITS_OPERANDS},
-        {"touch truncate", EDITS_OPERANDS, ALWAYS, "-d -r -s -t --date --reference --size"},
-        {"ex vi vim nvim", EDITS_OPERANDS, ALWAYS, "-c -u --cmd"},
-        {"prettier gofmt goimports shfmt", EDITS_OPERANDS, "-w --write"},
-        {"clang-format autopep8 yapf", EDITS_OPERANDS, "-i --in-place"},
-        {"eslint ruff", EDITS_OPERANDS, "--fix"},
-        {"patch", EDITS_FIRST, ALWAYS, "-i -p -d -o -F --input"},
-        {"cp install ln", EDITS_DESTINATION, ALWAYS, "-t -m -o -g -S --target-directory",
-         "-r -R -a --recursive --archive"},
-        {"rsync", EDITS_DESTINATION, ALWAYS, "-e --exclude --include",
-         "-r -a --recursive --archive"},
-        {"mv", EDITS_BOTH_ENDS, ALWAYS, "-t -S --target-directory", any_folder},
-        {"sort curl patch", EDITS_OPTION, "-o --output", "-o --output"},
-        {"wget", EDITS_OPTION, "-O --output-document", "-O --output-document"},
-},
-  git_editors[] = {
-      {"rm", EDITS_OPERANDS, ALWAYS, NULL, "-r"},
-      {"mv", EDITS_BOTH_ENDS, ALWAYS, NULL, any_folder},
-      {"checkout restore", EDITS_OPERANDS, ALWAYS, "-b -B -s --source"},
+} editors[] = {
+    {"sed gsed", EDITS_AFTER_SCRIPT, "-i -I --in-place", "-e -f -l --expression --file", NULL,
+     "-e -f --expression --file"},
+    {"perl ruby", EDITS_AFTER_SCRIPT, "-i", "-e -E -I -M", NULL, "-e -E"},
+    {"awk gawk", EDITS_AFTER_SCRIPT, "-i --include", "-i -f -v -F --include", NULL, "-f"},
+    {"yq", EDITS_AFTER_SCRIPT, "-i --inplace --in-place"},
+    {"sd", EDITS_AFTER_SCRIPT},
+    {"chmod chown chgrp", EDITS_AFTER_SCRIPT, ALWAYS, NULL, "-R --recursive",
+     "-r -w -x --reference"},
+    {"rm", EDITS_OPERANDS, ALWAYS, NULL, "-r -R --recursive"},
+    {"tee sponge unlink shred ed dos2unix unix2dos black isort rustfmt", EDITS_OPERANDS},
+    {"gzip gunzip bzip2 xz", EDITS_OPERANDS},
+    {"touch truncate", EDITS_OPERANDS, ALWAYS, "-d -r -s -t --date --reference --size"},
+    {"ex vi vim nvim", EDITS_OPERANDS, ALWAYS, "-c -u --cmd"},
+    {"prettier gofmt goimports shfmt", EDITS_OPERANDS, "-w --write"},
+    {"clang-format autopep8 yapf", EDITS_OPERANDS, "-i --in-place"},
+    {"eslint ruff", EDITS_OPERANDS, "--fix"},
+    {"patch", EDITS_FIRST, ALWAYS, "-i -p -d -o -F --input"},
+    {"cp install ln", EDITS_DESTINATION, ALWAYS, "-t -m -o -g -S --target-directory",
+     "-r -R -a --recursive --archive"},
+    {"rsync", EDITS_DESTINATION, ALWAYS, "-e --exclude --include", "-r -a --recursive --archive"},
+    {"mv", EDITS_BOTH_ENDS, ALWAYS, "-t -S --target-directory", any_folder},
+    {"sort curl patch", EDITS_OPTION, "-o --output", "-o --output"},
+    {"wget", EDITS_OPTION, "-O --output-document", "-O --output-document"},
+};
+
+static const struct editor git_editors[] = {
+    {"rm", EDITS_OPERANDS, ALWAYS, NULL, "-r"},
+    {"mv", EDITS_BOTH_ENDS, ALWAYS, NULL, any_folder},
+    {"checkout restore", EDITS_OPERANDS, ALWAYS, "-b -B -s --source"},
 };
 
 static bool is_recursive(const struct editor *editor, const struct arguments *given)

@@ -151,8 +151,7 @@ static void look_up_all(struct effects *self, const char *raw)
 {
     while ((raw = strchr(raw, '$'))) {
         raw += strspn(raw, "${!#");
-        g_autofree char *name =
-            g_strndup(raw, strspn(raw, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"));
+        g_autofree char *name = g_strndup(raw, strspn(raw, NAME_CHARACTERS));
         if (*name)
             look_up(name, self);
     }

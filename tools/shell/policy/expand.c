@@ -2,11 +2,11 @@
  * pair of braces and each variable with several values multiplies them. */
 #include "tools/shell/policy/expand.h"
 
+#include "tools/shell/policy/part.h"
+
 #include <fnmatch.h>
 
 enum { MOST_BRACES = 16, MOST_VARIABLES = 32 }; /* in one word */
-
-static const char name_characters[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_";
 
 static void clear_field(void *field)
 {
@@ -102,7 +102,7 @@ static bool read_variable(const struct expansion *self, struct progress progress
 {
     bool braced = progress.rest[1] == '{';
     const char *start = progress.rest + 1 + braced;
-    size_t length = *start == '?' ? 1 : strspn(start, name_characters);
+    size_t length = *start == '?' ? 1 : strspn(start, NAME_CHARACTERS);
     g_autofree char *name = g_strndup(start, length);
     const GArray *values = length ? self->look_up(name, self->data) : NULL;
     if (!values || (braced && start[length] != '}') || ++progress.variables > MOST_VARIABLES)

@@ -2,6 +2,7 @@
  * the same command is run with --name-only. */
 #include "base/git/repository.h"
 #include "base/text.h"
+#include "tools/shell/policy/global_options.h"
 #include "tools/shell/policy/invocation.h"
 
 #define HISTORY_VALUED                                                                             \
@@ -199,15 +200,14 @@ static guint read_global_options(const struct invocation *call, char **folder)
             g_autofree char *from = *folder;
             *folder = g_build_filename(*next->text == '/' ? "/" : from, next->text, NULL);
             at++;
-        } else if (!word_in(field->text, "--no-pager -P --no-optional-locks")) {
+        } else if (!git_option_is_harmless(field->text)) {
             return at;
         }
     }
     return call->fields->len;
 }
 
-/* A bare repository can come inside a clone, and its config then names the programs that git runs.
- */
+/* A clone can hold a bare repository, whose config then names the programs that git runs. */
 static bool is_in_bare_repository(const char *path)
 {
     g_autofree char *folder = g_canonicalize_filename(path, NULL);

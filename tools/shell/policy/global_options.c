@@ -9,6 +9,11 @@ bool git_option_is_valued(const char *option)
         "-C -c --git-dir --work-tree --namespace --config-env --super-prefix --attr-source");
 }
 
+bool git_option_is_harmless(const char *option)
+{
+    return word_in(option, "--no-pager -P --no-optional-locks");
+}
+
 static bool is_option(const char *word)
 {
     return (*word == '-' || *word == '+') && word[1]; /* as in cargo +nightly */
@@ -73,7 +78,7 @@ char *part_without_harmless_options(const struct part *part)
 {
     guint at = 1;
     while (part_runs(part, "git") && at + 1 < part->count) {
-        if (word_in(part->words[at].text, "--no-pager -P --no-optional-locks"))
+        if (git_option_is_harmless(part->words[at].text))
             at++;
         else if (g_str_equal(part->words[at].text, "-C") && is_folder_below(&part->words[at + 1]))
             at += 2;

@@ -15,8 +15,6 @@ static const char by_name[] = "kills by name, which also hits processes that you
                   wholesale[] = "kills processes wholesale, Stamina and the user's among them",
                   harness[] = "signals a process that this session depends on";
 
-static const char name_characters[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_";
-
 /* Running totals over the parts before each, so that any range is judged at once. */
 struct totals {
     guint tainted, computing, naming_kill;
@@ -52,7 +50,7 @@ static bool uses_tainted_variable(const struct flow *flow, const char *text)
 {
     while ((text = strchr(text, '$'))) {
         text += strspn(text, "${");
-        g_autofree char *name = g_strndup(text, strspn(text, name_characters));
+        g_autofree char *name = g_strndup(text, strspn(text, NAME_CHARACTERS));
         if (g_hash_table_contains(flow->variables, name))
             return true;
     }
@@ -98,7 +96,7 @@ static bool is_search(const struct part *part)
 static void taint_variable(struct flow *flow, const char *text, bool tainted)
 {
     if (tainted)
-        g_hash_table_add(flow->variables, g_strndup(text, strspn(text, name_characters)));
+        g_hash_table_add(flow->variables, g_strndup(text, strspn(text, NAME_CHARACTERS)));
 }
 
 static void follow(struct flow *flow, const struct part *part, guint index)

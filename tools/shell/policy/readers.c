@@ -152,8 +152,8 @@ static bool search(const struct invocation *call, const struct arguments *given,
                   !OPERAND(given, 0)->variable;
     for (guint i = first; walk && call->request->on_file && i < given->operands->len; i++) {
         g_autofree char *path = invocation_path(call, OPERAND(given, i)->text);
-        has_file |=
-            i >= !first && *OPERAND(given, i)->text && g_file_test(path, G_FILE_TEST_EXISTS);
+        /* The first operand could always be the pattern, as after an abbreviated --regexp. */
+        has_file |= i > 0 && *OPERAND(given, i)->text && g_file_test(path, G_FILE_TEST_EXISTS);
         report_tree(call, OPERAND(given, i)->text, walk);
     }
     if (walk && !has_file)

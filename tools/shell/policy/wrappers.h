@@ -1,7 +1,7 @@
 /* Programs that run other commands, and where in their arguments those are. */
 #pragma once
 
-#include "tools/shell/policy/command_parse.h"
+#include "tools/shell/policy/part.h"
 
 enum wrapped_kind {
     WRAPS_NOTHING,
