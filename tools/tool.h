@@ -49,8 +49,7 @@ struct tool {
      * to do next. */
     bool (*run)(struct tool_call *call, GString *out, GError **error);
 
-    /* Optional: what the call would do, as a unified diff for a question. It fails as `run` would.
-     */
+    /* Optional: a unified diff of what the call would do. It fails as `run` would. */
     char *(*preview)(struct tool_call *call, GError **error);
 
     /* Optional: the caller's list of the names by which a rule such as task(explore) covers the
@@ -100,8 +99,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(toolbox, toolbox_free)
 /* Both are borrowed for the toolbox's life. */
 void toolbox_add(struct toolbox *self, const struct tool *tool, void *data);
 
-/* The same for a tool that can be found and called, but has no place in the order or in a request.
- */
+/* The same for a tool that can be found and called, but is not in the order or in a request. */
 void toolbox_add_unlisted(struct toolbox *self, const struct tool *tool, void *data);
 
 void toolbox_remove(struct toolbox *self, const struct tool *tool);

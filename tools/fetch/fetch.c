@@ -46,9 +46,10 @@ static char *key_for(const struct tool_call *call)
 /* A call with no page always fetches afresh, since the model may have just changed that site. */
 static const struct pages *find_recent(struct fetcher *self, const struct tool_call *call)
 {
+    if (!tool_integer(call, "page", 0))
+        return NULL;
     g_autofree char *key = key_for(call);
-    for (GList *link = tool_integer(call, "page", 0) ? self->recent.head : NULL; link;
-         link = link->next) {
+    for (GList *link = self->recent.head; link; link = link->next) {
         const struct document *document = link->data;
         if (text_equal(document->key, key))
             return pages_count(document->pages) > 1 ? document->pages : NULL;

@@ -27,9 +27,9 @@ char *html_to_text(const char *html, const char *url, GError **error)
     else if (result->status || result->timed_out)
         error_set(error, "The page's HTML is too large or too deeply nested to parse. Download it "
                          "with a shell command, and search the file.");
-    return result->status || result->timed_out || result->interrupted
-               ? NULL
-               : g_steal_pointer(&result->out);
+    else
+        return g_steal_pointer(&result->out);
+    return NULL;
 }
 
 static void *allocate(void *used, size_t size)

@@ -12,15 +12,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum {
-    MOST_SHOWN = 200,
-    MOST_CONTEXT = 50,
-    WIDTH = 300,
-    LEAD = 100,
-    SNIFFED = 8000,
-    FIRST_READ = 65536,
-    LINES_PER_LOOK = 32
-};
+enum { MOST_SHOWN = 200 /* matches */, MOST_CONTEXT = 50, LINES_PER_POLL = 32 };
+enum { WIDTH = 300, LEAD = 100 };            /* bytes shown of a line, and before its match */
+enum { FIRST_READ = 65536, SNIFFED = 8000 }; /* bytes of a file, and of those searched for a NUL */
 
 static const struct param params[] = {
     {"pattern", PARAM_STRING, PARAM_REQUIRED},
@@ -34,7 +28,7 @@ static const struct param params[] = {
 struct grep {
     const struct tool_call *call;
     struct pattern *pattern;
-    bool screens; /* a file that does not match as a whole has no line that does */
+    bool tries_whole; /* a file that does not match as a whole has no line that does */
     unsigned context;
     GString *out;
     GString *elsewhere; /* the names of the files whose matches did not fit */
@@ -68,7 +62,7 @@ static void grep_text(struct grep *self, const char *name, const char *text)
                      pattern_span(self->pattern, 0, &start, &end);
         if (pattern_gave_up(self->pattern))
             self->too_hard = g_strdup_printf("%s:%u", name, number);
-        if (self->too_hard || (number % LINES_PER_LOOK == 0 && search_interrupted()))
+        if (self->too_hard || (number % LINES_PER_POLL == 0 && search_interrupted()))
             return;
         if (found && is_full(self)) {
             self->unshown++;
@@ -107,14 +101,14 @@ static GString *read_text(const char *path, const struct walk_entry *entry)
 }
 
 /* Not if the pattern could see past the end of a line, or run on over many. */
-static bool can_screen(const char *source)
+static bool can_try_whole(const char *source)
 {
     return !pattern_occurs("(?-i)\\\\[^\\Wbdsw]|\\[[\\^\\[]|\\([?*]|[+*?}]\\+", source);
 }
 
 static bool may_match(const struct grep *self, const char *text)
 {
-    return !self->screens || strchr(text, '\r') || pattern_find(self->pattern, text, -1, 0) ||
+    return !self->tries_whole || strchr(text, '\r') || pattern_find(self->pattern, text, -1, 0) ||
            pattern_gave_up(self->pattern);
 }
 
@@ -192,9 +186,12 @@ static bool run(struct tool_call *call, GString *out, GError **error)
     g_autoptr(pattern) compiled = compile(call, out, error);
     g_autoptr(GString) elsewhere = g_string_new(NULL);
     gint64 context = tool_integer(call, "context", 0);
-    struct grep self = {
-        call, compiled, can_screen(tool_string(call, "pattern")), CLAMP(context, 0, MOST_CONTEXT),
-        out,  elsewhere};
+    struct grep self = {call,
+                        compiled,
+                        can_try_whole(tool_string(call, "pattern")),
+                        CLAMP(context, 0, MOST_CONTEXT),
+                        out,
+                        elsewhere};
     bool searched = compiled && grep_path(&self, error);
     g_autofree char *too_hard = self.too_hard;
     if (!searched)

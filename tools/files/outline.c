@@ -152,13 +152,13 @@ static bool outline_folder(const struct tool_call *call, const char *folder, siz
             break;
         }
         size_t spare = budget - MIN(budget, out->len + unwritten);
-        size_t budget = syntax_for_path(row) ? spare / sources-- : 0;
+        size_t share = syntax_for_path(row) ? spare / sources-- : 0;
         unwritten -= strlen(row) + 1;
         g_autofree char *path = g_build_filename(folder, row, NULL),
                         *name = g_utf8_make_valid(row, -1);
         g_string_append(out, name);
-        if (budget >= NARROWEST && parsed < PARSE_LIMIT && read_gate_allows(path))
-            parsed += append_names(out, path, budget);
+        if (share >= NARROWEST && parsed < PARSE_LIMIT && read_gate_allows(path))
+            parsed += append_names(out, path, share);
         g_string_append_c(out, '\n');
     }
     if (!rows->len)

@@ -25,7 +25,7 @@ static bool mostly_crlf(const char *text)
 }
 
 /* The content, with the byte order mark and the line ends that `read` hid from the model. */
-static GString *dress(const struct file_buffer *file)
+static GString *bytes_to_write(const struct file_buffer *file)
 {
     const char *content = tool_string(file->call, "content");
     GString *bytes = g_string_new(file->bom && !bom_length(content) ? BOM : "");
@@ -94,7 +94,7 @@ static bool run(struct tool_call *call, GString *out, GError **error)
     g_auto(file_buffer) file = {0};
     if (!file_buffer_load(&file, call, FILE_MAY_BE_NEW, error))
         return false;
-    g_autoptr(GString) bytes = dress(&file);
+    g_autoptr(GString) bytes = bytes_to_write(&file);
     if (file.exists && g_string_equal(bytes, file.bytes)) {
         g_string_append_printf(out, "%s already has this content.", file.name);
     } else if (may_replace(&file, bytes, error) && file_buffer_save(&file, bytes, error)) {
@@ -114,7 +114,7 @@ static char *preview(struct tool_call *call, GError **error)
     g_auto(file_buffer) file = {0};
     if (!file_buffer_load(&file, call, FILE_MAY_BE_NEW, error))
         return NULL;
-    g_autoptr(GString) bytes = dress(&file);
+    g_autoptr(GString) bytes = bytes_to_write(&file);
     if (!g_string_equal(bytes, file.bytes) && !may_replace(&file, bytes, error))
         return NULL;
     return change_diff(&file, bytes, FILE_SIZE_LIMIT);

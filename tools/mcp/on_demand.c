@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/wait.h"
-#include "tools/repair/internal.h"
+#include "tools/repair/repair.h"
 
 enum { MOST_DEFINED = 5, MOST_WORDS = 32, BRIEF_LIMIT = 100 };
 

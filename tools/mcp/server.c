@@ -150,6 +150,15 @@ static void take_welcome(struct mcp_server *self, const cJSON *welcome)
     request_page(self, &self->tools, NULL); /* some servers do not declare their tools */
 }
 
+static void take_greeting(struct mcp_server *self, const cJSON *answer)
+{
+    self->greeting = 0;
+    if (cJSON_IsObject(json_get(answer, "result")))
+        take_welcome(self, json_get(answer, "result"));
+    else
+        take_refusal(self, answer);
+}
+
 /* Deals with any message but the answer that mcp_server_ask is waiting for. */
 static void take_message(struct mcp_server *self, const cJSON *message)
 {
@@ -158,13 +167,9 @@ static void take_message(struct mcp_server *self, const cJSON *message)
         jsonrpc_respond(&self->rpc, id, json_object(NULL));
     else if (id && json_get(message, "method"))
         jsonrpc_fail(&self->rpc, id, JSONRPC_METHOD_NOT_FOUND, "Method not found");
-    else if (self->greeting && jsonrpc_answers(message, self->greeting)) {
-        self->greeting = 0;
-        if (cJSON_IsObject(json_get(message, "result")))
-            take_welcome(self, json_get(message, "result"));
-        else
-            take_refusal(self, message);
-    } else if (self->tools.request && jsonrpc_answers(message, self->tools.request))
+    else if (self->greeting && jsonrpc_answers(message, self->greeting))
+        take_greeting(self, message);
+    else if (self->tools.request && jsonrpc_answers(message, self->tools.request))
         take_page(self, &self->tools, message);
     else if (self->prompts.request && jsonrpc_answers(message, self->prompts.request))
         take_page(self, &self->prompts, message);
@@ -372,8 +377,7 @@ static cJSON *exchange(struct mcp_server *self, const char *method, const cJSON 
     return answer;
 }
 
-/* A stateless server asks the user by way of a result, and wants the request again with the input.
- */
+/* A stateless server asks the user in a result, and wants the request again with the input. */
 static bool add_input(const struct mcp_server *self, cJSON *params, const cJSON *result)
 {
     const cJSON *requests = json_get(result, "inputRequests");

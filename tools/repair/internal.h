@@ -2,7 +2,7 @@
  * that may be NULL. */
 #pragma once
 
-#include "base/json.h"
+#include "tools/repair/repair.h"
 
 void repair_note(cJSON *repairs, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -23,6 +23,3 @@ cJSON *repair_call_object(const cJSON *object);
 
 /* The one of `tools`, from toolbox_describe, that `name` stands for, or NULL. */
 const cJSON *repair_find_tool(const cJSON *tools, const char *name);
-
-/* Renames and converts members of `arguments` to fit a JSON Schema. */
-void repair_arguments(cJSON *arguments, const cJSON *schema, cJSON *repairs);

@@ -12,3 +12,7 @@
  * meant as a call and cannot be read, the reply gains "error". Each repair is named in "repairs",
  * a list of short strings. Whether names and arguments then fit the tools is for tool_check. */
 void repair_reply(const struct toolbox *tools, cJSON *reply);
+
+/* A step of that: renames and converts members of `arguments` to fit a JSON Schema. What it
+ * changed is added to `repairs`, a JSON array that may be NULL. */
+void repair_arguments(cJSON *arguments, const cJSON *schema, cJSON *repairs);

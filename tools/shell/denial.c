@@ -16,18 +16,22 @@ static const char signal_denied[] =
     "no new privileges|kill.{0,80}not permitted|kill EPERM|PermissionError: .Errno 1\\]";
 static const char write_denied[] = "permission denied|read-only file system|resource busy";
 
+static const char signal_note[] =
+    "Commands run contained: they cannot gain privileges, or signal a process that no command of "
+    "yours started. If that is needed, ask the user to do it.";
+
 struct evidence {
     struct shell_sandbox *sandbox;
     const char *directory;
     GPtrArray *read, *written; /* the files that the command names */
-    bool moves;                /* the part at hand is a cd */
+    bool in_cd;                /* the part at hand is one */
 };
 
 static void note_file(const struct file_use *use, void *data)
 {
     struct evidence *evidence = data;
     GPtrArray *list =
-        use->access >= ACCESS_EDIT || evidence->moves ? evidence->written : evidence->read;
+        use->access >= ACCESS_EDIT || evidence->in_cd ? evidence->written : evidence->read;
     if (list->len < MOST_FILES)
         g_ptr_array_add(list, g_strdup(use->path));
 }
@@ -42,7 +46,7 @@ static bool note_files(struct evidence *evidence, const char *command)
     struct effects_request request = {evidence->directory, .on_file = note_file, .data = evidence};
     g_autoptr(effects) reading = effects_new(parsed, &request);
     for (guint i = 0; i < parsed->parts->len; i++) {
-        evidence->moves = part_runs(command_part(parsed, i), "cd");
+        evidence->in_cd = part_runs(command_part(parsed, i), "cd");
         effects_next(reading);
     }
     return true;
@@ -92,8 +96,7 @@ static char *explain_line(const struct evidence *evidence, const char *line)
 {
     g_autoptr(pattern) word = pattern_new("[^\\s'\"`‘’()\\[\\],:]+", 0, NULL);
     char *note = NULL;
-    for (size_t start, end = 0; !note && pattern_find(word, line, -1, end);) {
-        pattern_span(word, 0, &start, &end);
+    for (size_t start, end = 0; !note && pattern_next(word, line, -1, &start, &end);) {
         g_autofree char *name = pattern_group(word, 0);
         if (start || !g_file_test(name, G_FILE_TEST_IS_EXECUTABLE))
             note = explain_path(evidence, name);
@@ -136,12 +139,7 @@ char *denial_explain(struct shell_sandbox *sandbox, const char *command, const c
             continue;
         seen++;
         if (!is_quoted(&evidence, lines[i]))
-            note = of_signal
-                       ? g_strdup(
-                             "Commands run contained: they cannot gain privileges, or signal a "
-                             "process that no "
-                             "command of yours started. If that is needed, ask the user to do it.")
-                       : explain_write(&evidence, lines, i);
+            note = of_signal ? g_strdup(signal_note) : explain_write(&evidence, lines, i);
     }
     return note;
 }

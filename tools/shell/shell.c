@@ -262,14 +262,15 @@ const char *const *shell_variables(const struct shell *self)
     return (const char *const *)self->variables;
 }
 
-static GStrv with_variable(const struct shell *self, const char *const *environment,
-                           const char *variable)
+/* `variable` is one more, or NULL. */
+static GStrv environment_for(const struct shell *self, const struct shell_request *request,
+                             const char *variable)
 {
     g_autoptr(GStrvBuilder) all = g_strv_builder_new();
     if (self->variables)
         g_strv_builder_addv(all, (const char **)self->variables);
-    if (environment)
-        g_strv_builder_addv(all, (const char **)environment);
+    if (request->environment)
+        g_strv_builder_addv(all, (const char **)request->environment);
     g_strv_builder_add_many(all, variable, NULL);
     return g_strv_builder_end(all);
 }
@@ -281,7 +282,7 @@ struct shell_result *shell_run(struct shell *self, const struct shell_request *r
         return NULL;
     bool only_reads = !request->by_user && command_only_reads_in(request->command, self->root);
     struct shell_request extended = *request;
-    g_auto(GStrv) for_reading = with_variable(self, request->environment, NULL);
+    g_auto(GStrv) for_reading = environment_for(self, request, NULL);
     extended.environment = (const char *const *)for_reading;
     if (only_reads)
         return run_command(self, &extended, RUN_READ_ONLY, error);
@@ -292,7 +293,7 @@ struct shell_result *shell_run(struct shell *self, const struct shell_request *r
         return NULL;
     }
     g_auto(GStrv) environment =
-        with_variable(self, request->environment, shell_sandbox_prepare_signing(self->sandbox));
+        environment_for(self, request, shell_sandbox_prepare_signing(self->sandbox));
     extended.environment = (const char *const *)environment;
     struct shell_result *result = run_protected(self, &extended, error);
     if (observer->after)

@@ -1,6 +1,6 @@
 /* Skills: instructions in FOLDER/NAME/SKILL.md, of which the model sees only a line until it or the
- * user loads one. A file commands/NAME.md is a skill for the user alone, and needs no front matter.
- */
+ * user loads one. A file commands/NAME.md is a skill for the user alone, and it needs no front
+ * matter. */
 #pragma once
 
 #include "base/json.h"
@@ -11,10 +11,10 @@ enum {
 };
 
 struct skill {
-    char *name;  /* safe to type as a command */
-    char *alias; /* that of its folder, or of a command's file */
-    char *description,
-        *hint; /* one line each, safe for a terminal. The hint is for its arguments */
+    char *name;        /* safe to type as a command */
+    char *alias;       /* that of its folder, or of a command's file */
+    char *description; /* one line, safe for a terminal */
+    char *hint;        /* the same, about its arguments */
     char *path;
     bool is_command, user_only, model_only;
 

@@ -31,8 +31,7 @@ static char open_quote(const char *code)
     return quote;
 }
 
-/* A plain word is left plain, so that a rule such as Bash(gh pr view *) reads it as it was typed.
- */
+/* A plain word is not quoted, so that a rule such as Bash(gh pr view *) reads it as typed. */
 static void append_to_command(GString *code, const char *value)
 {
     if (pattern_occurs("^[\\w@%+=:,./-]*\\z", value)) {

@@ -13,7 +13,7 @@
 
 #define AUTH_METHODS "token_endpoint_auth_methods_supported"
 
-enum { RANDOM_BYTES = 32, PATIENCE_SECONDS = 300 };
+enum { RANDOM_BYTES = 32, SHA256_BYTES = 32, PATIENCE_SECONDS = 300 };
 
 struct login {
     const struct mcp_settings *server;
@@ -38,10 +38,10 @@ static char *random_text(void)
     return base64url(bytes, sizeof bytes);
 }
 
-static char *challenge_for(const char *verifier)
+static char *pkce_code_challenge(const char *verifier)
 {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    guchar digest[RANDOM_BYTES];
+    guchar digest[SHA256_BYTES];
     g_checksum_update(hash, (const guchar *)verifier, -1);
     g_checksum_get_digest(hash, digest, &(gsize){sizeof digest});
     return base64url(digest, sizeof digest);
@@ -141,7 +141,7 @@ static char *page_url(const struct login *self, const char *state, const char *v
         json_object("response_type", json_string("code"), "client_id",
                     json_copy(json_get(self->grant, "client_id")), "redirect_uri",
                     json_string(self->redirect_uri), "state", json_string(state), "code_challenge",
-                    json_string_take(challenge_for(verifier)), "code_challenge_method",
+                    json_string_take(pkce_code_challenge(verifier)), "code_challenge_method",
                     json_string("S256"), "resource", json_copy(json_get(self->grant, "resource")),
                     "scope", json_copy(json_get(self->grant, "scope")), NULL);
     g_autofree char *query = web_encode_form(fields);

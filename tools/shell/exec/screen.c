@@ -19,7 +19,7 @@ struct screen {
     size_t saved;        /* the cursor that ESC 7 saved */
     enum state state;
     guint parameter; /* the first number of the sequence */
-    bool has_parameter;
+    bool parameter_ended;
     screen_sink *sink;
     void *data;
 };
@@ -184,7 +184,7 @@ static enum state take_text(struct screen *self, char byte)
 static enum state take_escape(struct screen *self, char byte)
 {
     self->parameter = 0;
-    self->has_parameter = false;
+    self->parameter_ended = false;
     if (byte == '7' || byte == '8')
         run_sequence(self, byte == '7' ? 's' : 'u');
     if (byte == 'M')
@@ -198,8 +198,8 @@ static enum state take_sequence(struct screen *self, char byte)
         run_sequence(self, byte);
         return IN_TEXT;
     }
-    self->has_parameter |= !g_ascii_isdigit(byte);
-    if (!self->has_parameter)
+    self->parameter_ended |= !g_ascii_isdigit(byte);
+    if (!self->parameter_ended)
         self->parameter = MIN(self->parameter * 10 + (byte - '0'), MOST_STEPS);
     return IN_SEQUENCE;
 }

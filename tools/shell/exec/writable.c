@@ -9,12 +9,12 @@
 
 enum { MOST_LINKS = 40 };
 
-static const struct place {
+static const struct usual_folder {
     const char *variable; /* moves the folder, if set */
     const char *folder;
     const char *program; /* that would create it */
     const char *parts; /* all that is writable, in a folder that also holds programs or settings */
-} places[] = {
+} usual_folders[] = {
     {NULL, "/tmp"},
     {NULL, "/var/tmp"},
     {NULL, "/dev/shm"},
@@ -73,12 +73,12 @@ char *path_destination(const char *path)
     return locate("/", path);
 }
 
-static GStrv locate_place(const struct place *place)
+static GStrv locate_usual(const struct usual_folder *usual)
 {
-    const char *moved = place->variable ? g_getenv(place->variable) : NULL;
-    const char *path = moved && g_path_is_absolute(moved) ? moved : place->folder;
+    const char *moved = usual->variable ? g_getenv(usual->variable) : NULL;
+    const char *path = moved && g_path_is_absolute(moved) ? moved : usual->folder;
     g_autofree char *folder = path ? path_destination(path) : NULL;
-    g_auto(GStrv) parts = g_strsplit(!folder ? "" : place->parts ? place->parts : ".", " ", -1);
+    g_auto(GStrv) parts = g_strsplit(!folder ? "" : usual->parts ? usual->parts : ".", " ", -1);
     return writable_resolve(folder, (const char *const *)parts);
 }
 
@@ -105,8 +105,8 @@ GStrv writable_folders(const char *root, const char *const *more)
     add_take(folders, git_folder(folders->pdata[0]));
     for (; more && *more; more++)
         add_take(folders, locate(root, *more));
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char **paths = locate_place(&places[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(usual_folders); i++) {
+        g_autofree char **paths = locate_usual(&usual_folders[i]);
         for (char **path = paths; *path; path++)
             add_take(folders, *path);
     }
@@ -123,13 +123,13 @@ GStrv writable_resolve(const char *root, const char *const *more)
     return (GStrv)g_ptr_array_free(folders, false);
 }
 
-/* Of a place's parts, those with a leading dot are files. */
-static void create_place(const struct place *place)
+/* Of its parts, those with a leading dot are files. */
+static void create_usual(const struct usual_folder *usual)
 {
-    g_auto(GStrv) paths = locate_place(place);
+    g_auto(GStrv) paths = locate_usual(usual);
     for (char **path = paths; *path; path++) {
         g_autofree char *folder = g_path_get_dirname(*path);
-        bool is_file = place->parts && strrchr(*path, '/')[1] == '.';
+        bool is_file = usual->parts && strrchr(*path, '/')[1] == '.';
         g_mkdir_with_parents(is_file ? folder : *path, 0777);
         int fd = is_file ? open(*path, O_RDONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
         if (fd >= 0)
@@ -139,10 +139,11 @@ static void create_place(const struct place *place)
 
 void writable_create(const char *root, const char *const *more)
 {
-    for (const struct place *at = places; at < places + G_N_ELEMENTS(places); at++) {
+    for (const struct usual_folder *at = usual_folders;
+         at < usual_folders + G_N_ELEMENTS(usual_folders); at++) {
         g_autofree char *program = at->program ? g_find_program_in_path(at->program) : NULL;
         if (program)
-            create_place(at);
+            create_usual(at);
     }
     for (; more && *more; more++) {
         g_autofree char *folder = locate(root, *more);

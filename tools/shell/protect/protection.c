@@ -227,8 +227,7 @@ static char *keep_version(const struct protection *self, const struct saved_file
     return kept;
 }
 
-/* The settings that were taken out; "" if there was none, or NULL if all of the file must go back.
- */
+/* The settings that were taken out: "" for none, or NULL if all of the file must go back. */
 static char *revert_settings(const struct protection *self, const char *path,
                              const struct saved_file *old, const struct saved_file *now)
 {
