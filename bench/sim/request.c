@@ -46,17 +46,18 @@ static const char *content_text(struct request *request, const cJSON *content)
     return g_string_chunk_insert(request->texts, text->str);
 }
 
-/* One of the latest reply's calls that still lacks its result: any, or the one named `id`. */
+/* The first of the latest reply's calls that still lacks its result, or the first with `id`. */
 static struct past_call *open_call(const struct request *request, const char *id)
 {
+    struct past_call *first = NULL;
     for (int i = (int)request->calls->len - 1; i >= 0; i--) {
         struct past_call *call = &g_array_index(request->calls, struct past_call, i);
         if (call->made_at != request_call(request, -1)->made_at)
             break;
         if (!call->result && (!id || text_equal(call->id, id)))
-            return call;
+            first = call;
     }
-    return NULL;
+    return first;
 }
 
 static bool check_all_answered(const struct request *request, GError **error)
@@ -77,9 +78,10 @@ static bool add_call(struct request *request, const cJSON *json, int index, GErr
         .name = json_get_text(json, "function.name"),
         .made_at = index,
     };
-    if (!*call.id || !*call.name)
-        return error_set(error, "A tool call of messages[%d] lacks its 'id' or 'name'.", index);
-    if (open_call(request, call.id))
+    if (!*call.name)
+        return error_set(error, "A tool call of messages[%d] lacks its 'name'.", index);
+    /* A server that sends calls with no id, or with a number, would also take them back. */
+    if (*call.id && open_call(request, call.id))
         return error_set(error, "Duplicate tool call id '%s' in messages[%d].", call.id, index);
     call.arguments = json_parse(arguments, -1, NULL);
     if (!call.arguments)

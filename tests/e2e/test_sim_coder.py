@@ -188,6 +188,10 @@ def test_refuses_an_illegal_history(world):
     client, hello = sim.client(), user("Hello")
     result = {"role": "tool", "tool_call_id": "a", "content": ""}
     assert client.post(messages=[hello, call(), result])[0] == 200
+    for own_id in (None, 1):  # as its faults send them
+        calls = [call()["tool_calls"][0] | {"id": own_id}] * 2
+        results = [result | {"tool_call_id": own_id}] * 2
+        assert client.post(messages=[hello, call() | {"tool_calls": calls}, *results])[0] == 200
     for complaint, messages in [
         ("at least one", []),
         ("'role'", [{"role": "robot"}]),
