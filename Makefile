@@ -1,6 +1,6 @@
 # `make help` lists the targets. Each concern beyond compiling has its own file in mk/.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
 GENERATED := $(BUILD)/generated

@@ -43,7 +43,7 @@ int process_open(G_GNUC_UNUSED GPid pid)
 
 char *process_self(void)
 {
-    char *path = g_file_read_link("/proc/self/exe", NULL);
+    char *path = g_file_read_link(PROCESS_SELF, NULL);
     return path ? path : g_find_program_in_path(g_get_prgname());
 }
 

@@ -36,5 +36,8 @@ int process_status(int wait_status);
 /* A descriptor that becomes readable when child `pid` exits, or -1 on a system without them. */
 int process_open(GPid pid);
 
-/* The absolute path of the running program. */
+/* Starts the running program again, even after an upgrade has replaced its file. */
+#define PROCESS_SELF "/proc/self/exe"
+
+/* The absolute path of the running program, to find what is installed beside it. */
 char *process_self(void);

@@ -7,9 +7,8 @@
 
 static int run(const struct command *self, int argc, char **argv)
 {
-    g_autofree char *program = process_self();
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, program, self->name, "--worker", NULL);
+    g_strv_builder_add_many(words, PROCESS_SELF, self->name, "--worker", NULL);
     g_strv_builder_addv(words, (const char **)argv + 1);
     g_auto(GStrv) worker_argv = g_strv_builder_end(words);
 

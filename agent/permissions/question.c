@@ -2,7 +2,7 @@
 #include "agent/permissions/gate.h"
 
 #include "agent/features/mode.h"
-#include "agent/ui/escape_invisible.h"
+#include "base/escape_invisible.h"
 #include "base/text.h"
 #include "base/wait.h"
 #include "feedback/permissions/approvals.h"

@@ -85,10 +85,9 @@ bool subagents_start(struct subagents *self, const struct assignment *assignment
 {
     if (containment_probe() == CONTAIN_GUARD) /* its commands may be the session's first */
         containment_hide_memory();
-    g_autofree char *program = process_self();
     g_autoptr(subagent) child = subagent_new(assignment->id);
-    child->rpc.transport =
-        jsonrpc_over_child((const char *[]){program, "acp", "--worker", NULL}, NULL, "/", error);
+    child->rpc.transport = jsonrpc_over_child(
+        (const char *[]){PROCESS_SELF, "acp", "--worker", NULL}, NULL, "/", error);
     if (!child->rpc.transport)
         return false;
     child->data = assignment->data;

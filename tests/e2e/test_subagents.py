@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
 import threading
 from pathlib import Path
 
 from acp_client import Client, text
 from agents import Scripts, meeting, tasks, together, write
-from harness import call, each, has_ended, wait_until
+from harness import BUILD, call, each, has_ended, wait_until
 from pane import Pane
 from toy_suite import install, make, shell, told
 
@@ -45,6 +46,18 @@ def test_two_run_at_once_and_only_their_answers_return(world, api):
     assert "task" not in first.tools and "write" in first.tools
     assert len(world.logs()) == 1
     assert "Wrote it." in world.stamina("show", end["session"] + ".2").out
+
+
+def test_one_starts_after_an_upgrade(world):
+    def upgrade(_):
+        program.unlink()
+        return tasks("one answers")
+
+    program = world.path("~/stamina")
+    shutil.copy(BUILD / "stamina", program)
+    scripts = Scripts(world, "chat", main=[upgrade, told("Here.")], one=["Here."])
+    world.run("Delegate.", program=program)
+    scripts.check_used()
 
 
 def test_no_more_run_at_once_than_the_limit(world):

@@ -15,8 +15,7 @@ enum { DEPTH_LIMIT = 2000 };
 
 char *html_to_text(const char *html, const char *url, GError **error)
 {
-    /* Not process_self, whose file an upgrade may have replaced. */
-    const char *argv[] = {"/proc/self/exe", "html-to-text", url, NULL};
+    const char *argv[] = {PROCESS_SELF, "html-to-text", url, NULL};
     struct process_request request = {
         .argv = argv, .input = html, .timeout = TIME_LIMIT, .output_limit = TEXT_LIMIT};
     g_autoptr(process_result) result = process_run(&request, error);

@@ -92,10 +92,8 @@ static bool connect_once(struct shell *self, GError **error)
     if (self->runs.channel >= 0)
         return true;
     struct confinement confinement = shell_sandbox_prepare(self->sandbox);
-    /* The link works even after an upgrade has replaced the file. */
-    g_autofree char *ours = PROCESS_TREE_ADOPTS ? g_strdup("/proc/self/exe") : process_self();
-    g_auto(GStrv) mounted =
-        runs_connect(&self->runs, self->program ? self->program : ours, &confinement, error);
+    g_auto(GStrv) mounted = runs_connect(&self->runs, self->program ? self->program : PROCESS_SELF,
+                                         &confinement, error);
     if (mounted && shell_protection(self))
         protection_set_mounted(shell_protection(self), (const char *const *)mounted);
     return mounted;

@@ -1,9 +1,9 @@
 #include "agent/ui/cli/line_question.h"
 
 #include "agent/ui/cli/print.h"
-#include "agent/ui/escape_invisible.h"
 #include "agent/ui/external_editor.h"
 #include "agent/ui/typed_answer.h"
+#include "base/escape_invisible.h"
 #include "base/text.h"
 #include "base/wait.h"
 

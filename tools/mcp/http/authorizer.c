@@ -64,8 +64,7 @@ static bool start_helper(struct authorizer *self, GError **error)
 static bool start_refresh(struct authorizer *self, GError **error)
 {
     g_autofree char *path = grant_path(self->settings), *stale = grant_fingerprint(self->grant);
-    /* Not process_self, whose file an upgrade may have replaced. */
-    const char *argv[] = {"/proc/self/exe", "refresh-token", path, stale, NULL};
+    const char *argv[] = {PROCESS_SELF, "refresh-token", path, stale, NULL};
     return g_file_test(path, G_FILE_TEST_EXISTS) &&
            child_start(&self->child, argv, NULL, "/", error);
 }

@@ -1,9 +1,9 @@
 #include "agent/ui/terminal/input/dialog.h"
 
-#include "agent/ui/escape_invisible.h"
 #include "agent/ui/terminal/render/code.h"
 #include "agent/ui/terminal/render/styled.h"
 #include "agent/ui/typed_answer.h"
+#include "base/escape_invisible.h"
 #include "base/text.h"
 #include "base/wait.h"
 

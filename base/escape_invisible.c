@@ -1,4 +1,4 @@
-#include "agent/ui/escape_invisible.h"
+#include "base/escape_invisible.h"
 
 #include <glib.h>
 #include <stdbool.h>
