@@ -5,20 +5,16 @@
 
 #include <errno.h>
 #include <glib-unix.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 enum { BLOCK = 65536 };
 
 static void detach(G_GNUC_UNUSED void *data)
 {
     setsid();
-#ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-#endif
 }
 
 bool child_start(struct child *self, const char *const *argv, const char *const *environment,

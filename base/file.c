@@ -106,14 +106,12 @@ bool file_remove_tree(const char *path)
     return nftw(path, remove_entry, 32, FTW_DEPTH | FTW_PHYS) == 0 || errno == ENOENT;
 }
 
-gint64 file_birth_time(G_GNUC_UNUSED int folder, G_GNUC_UNUSED const char *name)
+gint64 file_birth_time(int folder, const char *name)
 {
-#ifdef STATX_BTIME
     struct statx status;
     if (statx(folder, name, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &status) == 0 &&
         status.stx_mask & STATX_BTIME)
         return status.stx_btime.tv_sec * G_USEC_PER_SEC + status.stx_btime.tv_nsec / 1000;
-#endif
     return 0;
 }
 

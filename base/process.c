@@ -32,13 +32,9 @@ int process_status(int wait_status)
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-int process_open(G_GNUC_UNUSED GPid pid)
+int process_open(GPid pid)
 {
-#ifdef SYS_pidfd_open
     return syscall(SYS_pidfd_open, pid, 0);
-#else
-    return -1;
-#endif
 }
 
 char *process_self(void)

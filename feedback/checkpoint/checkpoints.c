@@ -11,11 +11,9 @@
 
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 enum { WATCHER_FD = 0, ANSWER_FD = 3, ANSWER_LIMIT = 2 << 20, PATHS_LIMIT = 50 };
 
@@ -168,9 +166,7 @@ bool checkpoints_save(struct checkpoints *self, const struct store *store, cJSON
  * interrupted turn needs its checkpoints too. */
 static void detach(struct checkpoints *self, int answer, pid_t parent)
 {
-#ifdef __linux__
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
     if (self->watcher.fd >= 0)
         self->watcher.fd = dup2(self->watcher.fd, WATCHER_FD);
     if (getppid() != parent || dup2(answer, ANSWER_FD) < 0)

@@ -4,10 +4,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#ifndef O_PATH
-#define O_PATH O_RDONLY
-#endif
-
 enum { LISTING_VERSION = 2, ITEMS_PER_THREAD = 2000, MOST_THREADS = 8 };
 
 /* The file holds this, the items and the paths, in this machine's byte order. */

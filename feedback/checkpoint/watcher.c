@@ -1,6 +1,11 @@
 #include "feedback/checkpoint/watcher.h"
 
+#include "base/file.h"
+
 #include <errno.h>
+#include <linux/magic.h>
+#include <sys/inotify.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 void watcher_clear(struct watcher *self)
@@ -9,13 +14,6 @@ void watcher_clear(struct watcher *self)
         close(self->fd);
     self->fd = -1;
 }
-
-#ifdef __linux__
-#include "base/file.h"
-
-#include <linux/magic.h>
-#include <sys/inotify.h>
-#include <sys/vfs.h>
 
 /* A write through a memory map has no event but the close. */
 enum {
@@ -94,29 +92,6 @@ void watcher_discount(struct watcher *self, const char *path)
     if (self->fd >= 0)
         read_events(self, inotify_add_watch(self->fd, folder, EVENTS), name);
 }
-
-#else
-
-void watcher_init(struct watcher *self)
-{
-    *self = (struct watcher){.fd = -1};
-}
-
-void watcher_add(G_GNUC_UNUSED struct watcher *self, G_GNUC_UNUSED const char *folder,
-                 G_GNUC_UNUSED const char *relative)
-{
-}
-
-static void read_events(G_GNUC_UNUSED struct watcher *self, G_GNUC_UNUSED int folder,
-                        G_GNUC_UNUSED const char *name)
-{
-}
-
-void watcher_discount(G_GNUC_UNUSED struct watcher *self, G_GNUC_UNUSED const char *path)
-{
-}
-
-#endif
 
 bool watcher_saw_change(struct watcher *self)
 {

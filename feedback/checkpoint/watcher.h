@@ -1,7 +1,7 @@
 /* Whether anything in the project has changed since the last snapshot, without a look at each file.
  *
- * It only ever saves work: where the kernel cannot tell, as on a network file system, past a limit
- * on watches or on a system other than Linux, the answer is always yes. */
+ * It only ever saves work: where the kernel cannot tell, as on a network file system or past a
+ * limit on watches, the answer is always yes. */
 #pragma once
 
 #include <glib.h>

@@ -1,6 +1,7 @@
 #include "tools/mcp/http/authorizer.h"
 
 #include "base/error.h"
+#include "base/process.h"
 #include "base/secret.h"
 #include "base/text.h"
 #include "tools/mcp/oauth/grant.h"

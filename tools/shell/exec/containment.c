@@ -18,7 +18,7 @@ const char *containment_describe(enum containment level)
     return texts[level];
 }
 
-#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
+#if defined(__x86_64__) || defined(__aarch64__)
 
 #include <errno.h>
 #include <fcntl.h>

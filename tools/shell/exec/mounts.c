@@ -1,13 +1,10 @@
 #include "tools/shell/exec/mounts.h"
 
-#include <glib.h>
-
-#ifdef __linux__
-
 #include "base/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <glob.h>
 #include <sched.h>
 #include <sys/mount.h>
@@ -86,26 +83,3 @@ void mounts_lift(const char *folder)
 {
     umount2(folder, MNT_DETACH | UMOUNT_NOFOLLOW);
 }
-
-#else
-
-bool mounts_probe(void)
-{
-    return false;
-}
-
-bool mounts_enter(void)
-{
-    return false;
-}
-
-bool mounts_protect(G_GNUC_UNUSED const char *folder)
-{
-    return false;
-}
-
-void mounts_lift(G_GNUC_UNUSED const char *folder)
-{
-}
-
-#endif

@@ -2,12 +2,9 @@
  * resource limits. So the mark is the limit on file locks, which Linux has ignored since 2.4. */
 #include "tools/shell/exec/process_tree.h"
 
-#include <signal.h>
-
-#ifdef __linux__
-
 #include "base/file.h"
 
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -91,29 +88,3 @@ GArray *process_tree_members(const struct process_tree *tree, GPid supervisor)
                 g_array_append_val(members, all[i].pid);
     return members;
 }
-
-#else
-
-void process_tree_adopt_orphans(void)
-{
-}
-
-void process_tree_mark(G_GNUC_UNUSED int id)
-{
-}
-
-bool process_tree_lives(const struct process_tree *tree, G_GNUC_UNUSED GPid supervisor)
-{
-    return tree->leader > 1 && kill(-tree->leader, 0) == 0;
-}
-
-GArray *process_tree_members(const struct process_tree *tree, GPid supervisor)
-{
-    GArray *members = g_array_new(false, false, sizeof(GPid));
-    GPid group = -tree->leader;
-    if (process_tree_lives(tree, supervisor))
-        g_array_append_val(members, group);
-    return members;
-}
-
-#endif

@@ -146,10 +146,9 @@ static struct reaped reap(void)
 /* The last process of a tree is always our child, which spares most reviews a search. */
 static bool is_gone(const struct supervised *command, struct reaped reaped)
 {
-    if (!command->exited || (PROCESS_TREE_ADOPTS && command->lingers && !reaped.orphan_ended))
+    if (!command->exited || (command->lingers && !reaped.orphan_ended))
         return false;
-    return (PROCESS_TREE_ADOPTS && !reaped.children_left) ||
-           !process_tree_lives(&command->tree, getpid());
+    return !reaped.children_left || !process_tree_lives(&command->tree, getpid());
 }
 
 /* Reports what has ended and kills what is overdue. Returns when to look again. */
@@ -173,8 +172,6 @@ static gint64 review(void)
             command->kill_at = wait_deadline(kill_interval);
         }
         next = MIN(next, command->kill_at);
-        if (command->exited && !PROCESS_TREE_ADOPTS) /* no SIGCHLD will tell us */
-            next = MIN(next, wait_deadline(grace));
     }
     return next;
 }
@@ -182,10 +179,9 @@ static gint64 review(void)
 static void end_everything(void)
 {
     shutdown(CHANNEL, SHUT_RDWR);
-    if (PROCESS_TREE_ADOPTS) { /* one tree for all, which covers a process that shed its mark too */
-        g_ptr_array_set_size(commands, 0);
-        add_command(0, 0, false)->exited = true;
-    }
+    /* One tree for all, which covers a process that shed its mark too. */
+    g_ptr_array_set_size(commands, 0);
+    add_command(0, 0, false)->exited = true;
     review();
     for (guint i = 0; i < commands->len; i++)
         stop(commands->pdata[i]);

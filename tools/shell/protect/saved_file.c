@@ -7,11 +7,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#define st_ctim st_ctimespec
-#endif
-
 enum { BLOCK = 65536, ALWAYS_SAVED = 65536, PERMISSIONS = 07777 };
 
 struct file_store {
