@@ -153,7 +153,8 @@ static void json_that_is_one_string_is_redacted(G_GNUC_UNUSED void **state)
 
 static void a_childs_last_words_are_redacted_before_they_are_cut(G_GNUC_UNUSED void **state)
 {
-    const char *const argv[] = {"sh", "-c", "printf '%s %570s' $0 end >&2", GITHUB, NULL};
+    const char *token = GITHUB;
+    const char *const argv[] = {"sh", "-c", "printf '%s %570s' $0 end >&2", token, NULL};
     struct jsonrpc connection = {jsonrpc_over_child(argv, NULL, NULL, NULL)};
     g_autoptr(GError) error = NULL;
     assert_null(jsonrpc_await(&connection, WAIT_FOREVER, &error));
