@@ -50,10 +50,16 @@ static void filter_output(GString *text, void **place, void *data)
         g_string_truncate(text, 0);
 }
 
+static bool has_denied_files(void *data)
+{
+    const struct gate *gate = data;
+    return !rule_list_is_empty(gate->permissions.deny);
+}
+
 /* Jobs outlive the gate by a moment, and what they print then is dropped. */
 static void stop_filtering(void *shell)
 {
-    shell_set_filter(shell, &(struct shell_filter){filter_output, NULL});
+    shell_set_filter(shell, &(struct shell_filter){.apply = filter_output});
 }
 
 void gate_guard_reads(struct gate *gate)
@@ -63,7 +69,7 @@ void gate_guard_reads(struct gate *gate)
     private_files_read_nearest(gate->private_files);
     read_gate_add(allows, update_if_stale, gate);
     struct shell *shell = session_own(gate->session, gate->session->shell, stop_filtering);
-    shell_set_filter(shell, &(struct shell_filter){filter_output, gate});
+    shell_set_filter(shell, &(struct shell_filter){filter_output, has_denied_files, gate});
 }
 
 void gate_reveal_files(struct gate *gate, const struct decision *decided)

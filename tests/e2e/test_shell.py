@@ -102,6 +102,16 @@ def test_long_output_is_filtered_before_it_is_cut_or_saved(world):
     assert saved[0].count("+open\n") == 9000 and saved[1].endswith("]\na\0b\nthe end")
 
 
+def test_a_denied_diff_stays_out_of_the_end_of_a_flood(world):
+    rows = "".join(f"customer {n},paid\n" for n in range(70000))
+    world.write({"private/big.csv": rows})
+    world.sh("git init -q; git add -A; git commit -qm a")
+    model = world.serve([bash("yes 'of no interest' | head -c 18000000; echo; git show"), "Done."])
+    world.run("--yes", "--set", "permissions.deny=read(private/)", "Go.")
+    shown = model.requests[1].newest
+    assert "customer" not in shown and "[redacted: from a denied file]" in shown
+
+
 def test_a_timeout_ends_the_whole_tree(world):
     def try_until_up(request):
         if not world.path("up").exists():  # a loaded machine needs longer

@@ -86,9 +86,11 @@ void shell_observe(struct shell *self, const struct shell_observer *observer);
 
 /* Rewrites each command's output before it is redacted, cut short or saved. `text` is the next
  * piece, which ends with a line if it can. `*state` starts as NULL for each command, and is freed
- * with g_free. `apply` never waits. */
+ * with g_free. `apply` never waits. It is spared the middle of a flood, which nobody will read,
+ * unless `needs_all` says that it could lose its place there. */
 struct shell_filter {
     void (*apply)(GString *text, void **state, void *data);
+    bool (*needs_all)(void *data); /* may be NULL */
     void *data;
 };
 void shell_set_filter(struct shell *self, const struct shell_filter *filter);

@@ -91,13 +91,20 @@ static void scan(struct capture *capture, size_t length)
     redactor_feed(&capture->redactor, text->str, text->len);
 }
 
-/* Once the file and the head are full, most bytes are thrown away, and need no scan. */
+/* Once the file and the head are full, most bytes are thrown away, and may need no scan. */
+static bool scans_all(const struct capture *capture)
+{
+    const struct shell_filter *filter = capture->filter;
+    return capture->saved == capture->total || capture->unread.total <= capture->unread.limit ||
+           (filter->needs_all && filter->needs_all(filter->data));
+}
+
 static void take(const char *bytes, size_t length, void *data)
 {
     struct capture *capture = data;
     GString *unscanned = g_string_append_len(capture->unscanned, bytes, length);
     size_t needed = capture->unread.limit + 2 * KNOWN_LONGEST;
-    if (capture->saved == capture->total || capture->unread.total <= capture->unread.limit) {
+    if (scans_all(capture)) {
         const char *last = memrchr(unscanned->str, '\n', unscanned->len);
         scan(capture, last ? (size_t)(last + 1 - unscanned->str) : unscanned->len);
     } else if (unscanned->len > 4 * needed) {
