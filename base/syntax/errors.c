@@ -2,9 +2,10 @@
  * wrong indentation in Python, and rejects most C that uses macros. */
 #include "base/syntax/errors.h"
 
+#include "base/secret.h"
 #include "base/text.h"
 
-enum { ERRORS_SHOWN = 3 };
+enum { ERRORS_SHOWN = 3, QUOTED_LINE_LIMIT = 2000 };
 
 struct fault {
     size_t start, end; /* `end` is 0 where the place is exact */
@@ -126,14 +127,23 @@ static GArray *faults_in(const TSTree *tree, check *look)
     return faults;
 }
 
+/* The line around `offset`, or nothing if it is long. A minified file can have a thousand faults in
+ * its one line. */
+static char *line_around(const GString *text, size_t offset)
+{
+    size_t start = offset, end = offset;
+    while (start > 0 && text->str[start - 1] != '\n' && end - start <= QUOTED_LINE_LIMIT)
+        start--;
+    while (end < text->len && text->str[end] != '\n' && end - start <= QUOTED_LINE_LIMIT)
+        end++;
+    return g_utf8_make_valid(text->str + start, end - start > QUOTED_LINE_LIMIT ? 0 : end - start);
+}
+
 /* What is wrong and the text there, which identifies a fault even after lines have moved. */
 static char *describe(const struct fault *fault, const GString *text)
 {
-    const char *start = text->str + fault->start;
-    while (start > text->str && start[-1] != '\n')
-        start--;
-    g_autofree char *line = g_utf8_make_valid(start, strcspn(start, "\n"));
-    g_autofree char *brief = text_one_line(line, 100);
+    g_autofree char *line = line_around(text, fault->start), *safe = secret_redacted(line);
+    g_autofree char *brief = text_one_line(safe, 100);
     return g_strdup_printf("%s%s%s", fault->problem, *brief ? " in: " : "", brief);
 }
 

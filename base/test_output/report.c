@@ -1,5 +1,6 @@
 #include "base/test_output/report.h"
 
+#include "base/secret.h"
 #include "base/text.h"
 
 #define BROKEN " (cannot run)"
@@ -127,9 +128,10 @@ void test_report_explain(struct test_report *self, struct test_result *result, c
     GString *detail = result->detail;
     if (detail->len >= REPORT_DETAIL_LIMIT - DETAIL_LINE_LIMIT / 4)
         return;
-    size_t length = strlen(line), space = MIN(DETAIL_LINE_LIMIT, REPORT_DETAIL_LIMIT - detail->len);
+    g_autofree char *safe = secret_redacted(line); /* a secret that is cut is not recognised */
+    size_t length = strlen(safe), space = MIN(DETAIL_LINE_LIMIT, REPORT_DETAIL_LIMIT - detail->len);
     size_t start = detail->len;
-    g_string_append_len(detail, line, length <= space ? length : text_floor(line, space));
+    g_string_append_len(detail, safe, length <= space ? length : text_floor(safe, space));
     g_string_append(detail, length <= space ? "\n" : "…\n");
     drop_addresses(detail, start);
 }

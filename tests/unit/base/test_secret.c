@@ -1,6 +1,7 @@
 #include "base/jsonrpc.h"
 #include "base/secret/harvest.h"
 #include "base/secret/redactor.h"
+#include "base/test_output/report.h"
 #include "base/wait.h"
 
 #include <setjmp.h>
@@ -162,6 +163,16 @@ static void a_childs_last_words_are_redacted_before_they_are_cut(G_GNUC_UNUSED v
     jsonrpc_clear(&connection);
 }
 
+static void a_failures_detail_is_redacted_before_it_is_cut(G_GNUC_UNUSED void **state)
+{
+    struct test_report *report = test_report_new();
+    struct test_result *result = test_report_record(report, "a", TEST_FAILED);
+    g_autofree char *line = g_strdup_printf("%230s %s", "got", GITHUB);
+    test_report_explain(report, result, line);
+    assert_null(strstr(result->detail->str, "ghp_"));
+    test_report_free(report);
+}
+
 static void collect(const char *bytes, size_t length, void *out)
 {
     g_string_append_len(out, bytes, length);
@@ -215,6 +226,7 @@ int main(void)
         cmocka_unit_test(revealing_spares_api_keys_and_can_be_taken_back),
         cmocka_unit_test(json_that_is_one_string_is_redacted),
         cmocka_unit_test(a_childs_last_words_are_redacted_before_they_are_cut),
+        cmocka_unit_test(a_failures_detail_is_redacted_before_it_is_cut),
         cmocka_unit_test(any_split_gives_the_same_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -97,6 +97,15 @@ static void reports_only_new_errors(G_GNUC_UNUSED void **state)
     }
 }
 
+static void a_minified_line_is_not_quoted(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GString) before = g_string_new(NULL);
+    g_autoptr(GString) after = g_string_new(NULL);
+    g_string_printf(after, "a = '%5000s'; f(1;", "");
+    g_autofree char *report = syntax_new_errors(syntax_for_path("a.js"), before, after);
+    assert_string_equal(report, "line 1: ( is not closed\n");
+}
+
 static void colours_code(G_GNUC_UNUSED void **state)
 {
     const char *code = "def f(x): # hi\n    return g.h(\"s\", 1)";
@@ -144,6 +153,7 @@ int main(void)
         cmocka_unit_test(never_exceeds_the_budget),
         cmocka_unit_test(a_huge_table_is_cut_and_crowds_nothing_out),
         cmocka_unit_test(reports_only_new_errors),
+        cmocka_unit_test(a_minified_line_is_not_quoted),
         cmocka_unit_test(colours_code),
         cmocka_unit_test(damaged_source_gives_sound_results),
     };
