@@ -15,7 +15,7 @@ from harness import World, call  # noqa: E402
 ROUNDS = int(sys.argv[1])
 TARGET = 50  # milliseconds
 KEYS = {"Esc": b"\x1b", "Ctrl-C": b"\x03"}
-ROOM = ("--context-window", "10000000")  # the script has no reply for a compaction
+ROOM = ("--context-window", "10000000", "--compaction", "none")  # the script has no summary
 BEGUN = "echo be''gun; "
 
 
