@@ -7,9 +7,9 @@ enum { MAX_HEADINGS = 20, BYTES_PER_WORD = 6 };
 /* Appends `text` without the tagged spans that quote the past, such as <conversation>. */
 static void append_instructions(GString *out, const char *text)
 {
-    g_autoptr(pattern) opening =
-        pattern_new("^<([\\w-]*(?:conversation|transcript|history|previous|prior)[\\w-]*)>$",
-                    PATTERN_MULTILINE, NULL);
+    g_autoptr(pattern) opening = pattern_new(
+        "^<([\\w-]*(?:conversation|transcript|history|previous|prior|earlier)[\\w-]*)>$",
+        PATTERN_MULTILINE, NULL);
     for (size_t start, end; pattern_find(opening, text, -1, 0);) {
         pattern_span(opening, 0, &start, &end);
         g_autofree char *name = pattern_group(opening, 1);

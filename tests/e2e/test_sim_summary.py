@@ -33,6 +33,15 @@ def test_puts_rules_and_current_changes_under_the_last_heading_asked_for(world):
     assert "- faculty.region: " in summary
 
 
+def test_the_headings_of_a_quoted_summary_are_not_asked_for(world):
+    sim = Sim(world)
+    body = request(story(sim))
+    quoted = "<earlier-summary>\n## Notes\n(none)\n</earlier-summary>\n"
+    body["messages"][0]["content"] = quoted + body["messages"][0]["content"]
+    summary = sim.client().ask(**body)["content"]
+    assert [line for line in summary.splitlines() if line.startswith("#")] == HEADINGS
+
+
 def test_no_wording_of_a_request_changes_what_it_says(world):
     sim = Sim(world)
     extra = 'Be sure to mention one_name, other_name\n- "a rule" is retired by "later words"'
