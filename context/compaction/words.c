@@ -355,7 +355,15 @@ void words_tell_user(const struct words *self, const cJSON *known, struct histor
                      lost, quoted->str);
 }
 
-cJSON *words_to_examine(const struct words *self, gint64 *cursor, size_t bytes)
+static bool has_lost_words(const cJSON *left_out, gint64 turn)
+{
+    json_foreach (entry, left_out)
+        if (json_get_int(entry, "0", 0) == turn)
+            return json_get_int(entry, "1", 0) > 0;
+    return false;
+}
+
+cJSON *words_to_examine(const struct words *self, const cJSON *known, gint64 *cursor, size_t bytes)
 {
     cJSON *sentences = json_array(NULL);
     guint count = self->was_short ? parts_written(self) : 0, first = 0;
@@ -365,6 +373,8 @@ cJSON *words_to_examine(const struct words *self, gint64 *cursor, size_t bytes)
         const struct part *part = part_at(self, (first + i) % count);
         /* A sentence is shown whole or not at all, since its end may hold a rule. */
         if (part->priority != LIVE || size_of(part) > LONGEST_EXAMINED)
+            continue;
+        if (part->is_out && has_lost_words(known, part->message->turn))
             continue;
         if (size_of(part) > bytes) {
             bool is_first = part->message == part_at(self, first % count)->message;

@@ -37,8 +37,10 @@ char *words_lost_turns(const cJSON *left_out);
 
 /* If the last words_write was short of room: the caller's [{"text", "turn", "seq", "start", "end"}]
  * of the sentences that a summariser might mark as finished, in at most `bytes`. It goes round the
- * messages, starting at the event `*cursor`, which it moves on. */
-cJSON *words_to_examine(const struct words *self, gint64 *cursor, size_t bytes);
+ * messages, starting at the event `*cursor`, which it moves on. It passes over what is still out of
+ * the turns in the earlier list `known`: the words that withdrew it may be out too, and a
+ * summariser that saw it alone would bring it back as a rule. */
+cJSON *words_to_examine(const struct words *self, const cJSON *known, gint64 *cursor, size_t bytes);
 
 /* Adds one of those sentences to a list for words_request.finished. */
 void words_mark_finished(cJSON *finished, const cJSON *sentence);

@@ -49,7 +49,8 @@ static cJSON *sentences_to_review(struct compaction_state *state, struct proposa
     gint64 room =
         CLAMP((compaction->window - compaction->tokens) / 4, EXAMINED_TOKENS / 8, EXAMINED_TOKENS);
     g_free(ledger_write(state, proposal));
-    cJSON *sentences = words_to_examine(state->words, &proposal->examined,
+    const cJSON *left_out = json_get(history_compaction(state->history), "left_out");
+    cJSON *sentences = words_to_examine(state->words, left_out, &proposal->examined,
                                         (size_t)((double)room * state->bytes_per_token));
     size_t bytes_left = compaction_budget(state, 10, EXAMINED_TOKENS);
     json_foreach (rule, proposal->rules) {

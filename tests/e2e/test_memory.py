@@ -65,11 +65,30 @@ def test_a_rule_can_be_spent_and_its_words_still_stay(world):
     assert ledger.count(LATER) == 1 and "Standing rules" not in ledger
 
 
-def test_the_user_is_told_which_words_no_longer_fit(world):
-    def essay(topic):
-        words = [f"{a}{b}{topic}" for a in "bcdfgklmnprs" for b in ("ar", "el", "in", "os", "um")]
-        return " ".join(f"The {word} page shows each {word} with its owner." for word in words) * 3
+def essay(topic):
+    words = [f"{a}{b}{topic}" for a in "bcdfgklmnprs" for b in ("ar", "el", "in", "os", "um")]
+    return " ".join(f"The {word} page shows each {word} with its owner." for word in words) * 3
 
+
+def test_words_that_have_left_are_not_shown_to_the_summariser_again(world):
+    def note_listed(request):
+        earlier = world.events("compaction")
+        if earlier and any(lost for _, lost in earlier[-1]["left_out"]):
+            lost = {str(turn) for turn, size in earlier[-1]["left_out"] if size}
+            listed = re.findall(r"^S\d+ \(turn (\d+)\): (.*)", request.newest, re.M)
+            ledger = earlier[-1]["ledger"]
+            returned.append([text for turn, text in listed if turn in lost and text not in ledger])
+        return summary()(request)
+
+    returned = []
+    world.serve(lambda _: "Noted.", summaries=note_listed, rewrites=True)
+    world.run(*SMALL, "Keep it short.")
+    for topic in "aeiouyhwxz":
+        world.run(*SMALL, "--continue", essay(topic))
+    assert returned and not any(returned)
+
+
+def test_the_user_is_told_which_words_no_longer_fit(world):
     model = world.serve(lambda _: "Noted.", summaries=summary(), rewrites=True)
     world.run(*SMALL, "Keep it short.")
     errors = "".join(world.run(*SMALL, "--continue", essay(topic)).err for topic in "aeiouyh")
