@@ -69,6 +69,12 @@ char *secret_clip(const char *text, size_t limit)
     return text_clip(redacted, limit);
 }
 
+char *secret_one_line(const char *text, size_t limit)
+{
+    g_autofree char *redacted = secret_redacted(text);
+    return text_one_line(redacted, limit);
+}
+
 static void redact_strings(cJSON *json, bool values_only)
 {
     const char *text = cJSON_GetStringValue(json);

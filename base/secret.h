@@ -34,6 +34,9 @@ char *secret_redacted(const char *text);
 /* text_clip of such a copy. The end of a secret is not recognised once its start is cut off. */
 char *secret_clip(const char *text, size_t limit);
 
+/* The same for text_one_line. */
+char *secret_one_line(const char *text, size_t limit);
+
 /* Redacts every string in `json`. In the member named `signed_member`, if any, it replaces known
  * values alone: a service rejects signed text that has changed, and a shape is only a guess. */
 void secret_redact_json(cJSON *json, const char *signed_member);

@@ -32,8 +32,8 @@ static void add(struct document *self, enum block_kind kind, const char *title, 
 {
     g_autofree char *safe_title = text_for_terminal(title), *safe_body = text_for_terminal(body);
     /* A log may be older than what is known to be secret. */
-    g_autofree char *heading = secret_redacted(safe_title), *text = secret_redacted(safe_body);
-    g_autofree char *line = text_one_line(heading, TITLE_LIMIT);
+    g_autofree char *text = secret_redacted(safe_body);
+    g_autofree char *line = secret_one_line(safe_title, TITLE_LIMIT);
     self->format->add(self->out, &(struct block){kind, line, g_strchomp(text), failed});
 }
 

@@ -239,7 +239,7 @@ bool credentials_refresh(struct credentials *self, GError **error)
                          "sign in before you start",
                          COMMAND_SECONDS);
     if (result->status) {
-        g_autofree char *said = secret_redacted(result->err), *line = text_one_line(said, 300);
+        g_autofree char *line = secret_one_line(result->err, 300);
         return error_set(error, "model.key_command exited with %d%s%s", result->status,
                          *line ? ": " : "", line);
     }

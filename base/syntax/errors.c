@@ -142,8 +142,8 @@ static char *line_around(const GString *text, size_t offset)
 /* What is wrong and the text there, which identifies a fault even after lines have moved. */
 static char *describe(const struct fault *fault, const GString *text)
 {
-    g_autofree char *line = line_around(text, fault->start), *safe = secret_redacted(line);
-    g_autofree char *brief = text_one_line(safe, 100);
+    g_autofree char *line = line_around(text, fault->start);
+    g_autofree char *brief = secret_one_line(line, 100);
     return g_strdup_printf("%s%s%s", fault->problem, *brief ? " in: " : "", brief);
 }
 

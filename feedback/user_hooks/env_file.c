@@ -46,8 +46,7 @@ static bool evaluate(const char *path, struct shell *shell, const char *root, GE
     g_autoptr(process_result) result = process_run(&request, error);
     if (!result)
         return false;
-    g_autofree char *redacted = secret_redacted(result->err);
-    g_autofree char *complaint = text_one_line(redacted, COMPLAINT_LIMIT);
+    g_autofree char *complaint = secret_one_line(result->err, COMPLAINT_LIMIT);
     if (result->status || !listing->len)
         return error_set(error, "it did not run to its end. %s", complaint);
     take_changes(listing, shell);

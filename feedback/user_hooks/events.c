@@ -156,8 +156,8 @@ static enum verdict before_stop(struct hook_event *event, void *data)
     }
     hook_note(event, "%s", fired.objections->str);
     /* Redacted first, because a secret that is folded or cut is no longer recognised. */
-    g_autofree char *said = secret_redacted(objects ? fired.objections->str : event->note);
-    g_autofree char *reason = text_one_line(said, REASON_SHOWN);
+    g_autofree char *reason =
+        secret_one_line(objects ? fired.objections->str : event->note, REASON_SHOWN);
     if (self->stops_blocked++ < USER_HOOK_STOP_LIMIT) {
         history_notice(self->history, "Not finished yet. %s", reason);
         return VERDICT_BLOCK;

@@ -97,8 +97,7 @@ static struct user_hook_answer interpret(const struct user_hook *self,
     g_autoptr(GError) error = NULL;
     if (g_strstrip(result->out)[0] == '{')
         answer.json = json_parse(result->out, -1, &error);
-    g_autofree char *redacted = secret_redacted(result->err);
-    g_autofree char *complaint = text_one_line(redacted, COMPLAINT_LIMIT);
+    g_autofree char *complaint = secret_one_line(result->err, COMPLAINT_LIMIT);
     if (never_started(result))
         answer.failure = g_strdup_printf("could not start: %s", complaint);
     else if (result->status == REFUSAL)

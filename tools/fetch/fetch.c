@@ -143,8 +143,7 @@ static bool explain_status(const struct http_response *response, const struct ad
                            GError **error)
 {
     g_autofree char *text = readable_text(response, address, NULL);
-    g_autofree char *redacted = secret_redacted(text ? text : "");
-    g_autofree char *line = text_one_line(redacted, ERROR_PAGE_SHOWN);
+    g_autofree char *line = secret_one_line(text ? text : "", ERROR_PAGE_SHOWN);
     return error_set(error, "HTTP %ld from %s\n%s", response->status, address->url, line);
 }
 

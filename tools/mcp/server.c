@@ -44,9 +44,8 @@ static bool is_running(const struct mcp_server *self)
 static void fail(struct mcp_server *self, const char *why)
 {
     self->state = MCP_FAILED;
-    g_autofree char *redacted = secret_redacted(why);
     if (!self->problem)
-        self->problem = text_one_line(redacted, MESSAGE_LIMIT);
+        self->problem = secret_one_line(why, MESSAGE_LIMIT);
 }
 
 /* Says whether `answer` asks for a sign-in. */

@@ -26,8 +26,7 @@ char *call_summary(const cJSON *call)
     json_foreach (argument, arguments)
         text = text ? text : cJSON_GetStringValue(argument);
     /* Redacted first, because a secret that is cut short is no longer recognised. */
-    g_autofree char *safe = secret_redacted(text ? text : "");
-    return text_one_line(safe, SUMMARY_LIMIT);
+    return secret_one_line(text ? text : "", SUMMARY_LIMIT);
 }
 
 static void append_lines(GString *diff, char sign, const char *text)

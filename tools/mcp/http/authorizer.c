@@ -102,8 +102,7 @@ static void finish(struct authorizer *self)
     const char *helper = self->settings->headers_helper;
     int status = child_stop(&self->child, 0, false);
     g_autofree char *valid = g_utf8_make_valid(self->err->str, self->err->len);
-    g_autofree char *redacted = secret_redacted(valid);
-    g_autofree char *said = text_one_line(redacted, COMPLAINT_LIMIT);
+    g_autofree char *said = secret_one_line(valid, COMPLAINT_LIMIT);
     g_autoptr(GError) error = NULL;
     if (status)
         error_set(&error, "%s", *said ? said : "it gave no reason");

@@ -255,8 +255,10 @@ static void fail_with_status(struct stream *stream, const struct http_response *
     const char *words = status / 100 == 3 ? http_header(response, "Location")
                                           : json_get_string(body, "error.message");
     /* A refusal may quote the token, which would not be recognised once it is cut short. */
-    g_autofree char *redacted = secret_redacted(words ? words : *text == '<' ? "" : text);
-    g_autofree char *said = text_one_line(redacted, EXCERPT_LIMIT);
+    g_autofree char *said = secret_one_line(words          ? words
+                                            : *text == '<' ? ""
+                                                           : text,
+                                            EXCERPT_LIMIT);
     const char *problem = self->authorizer.problem;
     g_autofree char *why =
         g_strdup_printf("it answered HTTP %ld%s%s%s%s", status, *said ? ": " : "", said,

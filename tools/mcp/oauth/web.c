@@ -72,8 +72,7 @@ cJSON *web_post(const char *url, const char *type, const char *header, const cha
     if (response->status / 100 == 2 && cJSON_IsObject(answer) && !*code)
         return g_steal_pointer(&answer);
     g_autofree char *words = g_strjoin(" ", code, json_get_text(answer, "error_description"), NULL);
-    g_autofree char *redacted = secret_redacted(words),
-                    *said = text_one_line(redacted, EXCERPT_LIMIT);
+    g_autofree char *said = secret_one_line(words, EXCERPT_LIMIT);
     error_set_code(
         error, text_is_among(code, "invalid_grant|invalid_client") ? ERROR_DENIED : ERROR_FAILED,
         "the authorization server answered HTTP %ld%s%s", response->status, *said ? ": " : "",
